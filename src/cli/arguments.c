@@ -204,6 +204,7 @@ cli_parse_arguments(Cli *cli, const Command *command, char **arguments, Error *e
                                .warehouse = warehouse ? warehouse : "warehouse.duckdb",
                                .encoding = cli_flag(cli, "encoding"),
                                .rejects = cli_flag(cli, "rejects"),
+                               .profile = cli_flag(cli, "profile") ? profile_new() : NULL,
                                .quiet = cli_flag(cli, "quiet") != NULL,
                                .run_once = cli_flag(cli, "once") != NULL,
                                .step_types = step_types,

@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "cli/cli.h"
 #include "cli/help.h"
+#include "cli/report.h"
 
 static Status
 find_command(const char *name, const Command **command, Error *err)
@@ -49,6 +50,10 @@ main(int argc, char **argv)
     if (is_script)
         argv[0] = arena_text(&arena, (Str){own, strcspn(own, ".")});
     Status st = dispatch(&cli, argv + !is_script, &err);
+    if (cli.settings.profile) {
+        report_profile(cli.settings.profile);
+        profile_free(cli.settings.profile);
+    }
     if (st == ERR_ROW)
         error_append(&err, "\n%s. Mend the input%s.",
                      cli.settings.has_committed && *cli.settings.has_committed

@@ -43,22 +43,27 @@ plural(int64_t count)
     return count == 1 ? "" : "s";
 }
 
-static void
-show_profile(const Run *run)
+void
+report_profile(const Profile *profile)
 {
-    int width = 4;
+    const ProfileLine *lines = profile->lines.items;
     int64_t total_ns = 1;
-    for (int i = 0; i < run_step_count(run); i++) {
-        width = MAX(width, (int)strlen(run_step(run, i)->name));
-        total_ns += run_step(run, i)->counters.busy_ns;
+    bool many_files = false;
+    for (int i = 0; i < profile->lines.count; i++) {
+        total_ns += lines[i].busy_ns;
+        many_files |= !text_equal(lines[i].file, lines[0].file);
     }
-    log_line("%-*s %14s %14s %10s %6s", width, "step", "rows in", "rows out", "seconds", "share");
-    for (int i = 0; i < run_step_count(run); i++) {
-        const Counters *counters = &run_step(run, i)->counters;
-        log_line("%-*s %14s %14s %10.3f %5.0f%%", width, run_step(run, i)->name,
-                 report_count(counters->rows_in).text, report_count(counters->rows_out).text,
-                 (double)counters->busy_ns / 1e9,
-                 100 * (double)counters->busy_ns / (double)total_ns);
+    if (profile->lines.count)
+        log_line("%9s %5s %7s %14s %14s  %s", "seconds", "share", "runs", "rows in", "rows out",
+                 "step");
+    for (int i = 0; i < profile->lines.count; i++) {
+        const ProfileLine *line = &lines[i];
+        bool names_file = many_files && line->file;
+        log_line("%9.3f %4.0f%% %7s %14s %14s  %s%s%s", (double)line->busy_ns / 1e9,
+                 100 * (double)line->busy_ns / (double)total_ns, report_count(line->runs).text,
+                 line->has_rows ? report_count(line->rows_in).text : "",
+                 line->has_rows ? report_count(line->rows_out).text : "",
+                 names_file ? line->file : "", names_file ? ": " : "", line->name);
     }
 }
 
@@ -67,8 +72,6 @@ report_summarise(const Cli *cli, const Outcome *outcome)
 {
     Totals totals = report_totals(outcome->run);
     const char *rejects = run_rejects_path(outcome->run);
-    if (cli_flag(cli, "profile"))
-        show_profile(outcome->run);
     if (outcome->status == OK && !cli->settings.quiet) {
         const TextList *notes = run_notes(outcome->run);
         for (int i = 0; i < notes->count; i++)

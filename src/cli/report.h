@@ -22,6 +22,7 @@ typedef struct {
 } Count;
 Count report_count(int64_t count);
 
+void report_profile(const Profile *profile);
 void report_summarise(const Cli *cli, const Outcome *outcome);
 MUST_USE Status report_write(const char *path, const Outcome *outcome, Error *err);
 

@@ -144,6 +144,8 @@ run_vertex(const Run *run, int i)
 
 /* run.c */
 MUST_USE Status vertex_blame(const Vertex *vertex, Status status, Error *err);
+/* Ends a call to the step made outside any stage: counts its time, and blames it for a failure. */
+MUST_USE Status vertex_called(Vertex *vertex, int64_t start_ns, Status status, Error *err);
 MUST_USE Status vertex_open(Vertex *vertex, Error *err);
 
 /* schedule.c */

@@ -185,6 +185,10 @@ run_entry(Walk *walk, const JobEntry *entry, Arena *arena)
             node_blame(entry->node, error_set(err, ERR_RUN, "entry '%s' failed", entry->name), err);
     }
     log_copy_close(copy);
+    Profile *profile = walk->runner->settings->profile;
+    if (profile && !entry->type->callee) /* what it calls has lines of its own */
+        profile_add(profile, (ProfileLine){walk->runner->job->file, entry->name,
+                                           .busy_ns = process_clock_ns() - start_ns});
     walk->result.failed |= st != OK;
     walk->result.errors += st != OK;
     walk->result.entries++;

@@ -123,6 +123,13 @@ vertex_blame(const Vertex *vertex, Status status, Error *err)
     return node_blame(node, error_context(err, status, "step '%s'", vertex->step.name), err);
 }
 
+Status
+vertex_called(Vertex *vertex, int64_t start_ns, Status status, Error *err)
+{
+    vertex->step.counters.busy_ns += process_clock_ns() - start_ns;
+    return vertex_blame(vertex, status, err);
+}
+
 static Status
 find_port(const Vertex *from, const char *name, int *port, Error *err)
 {
@@ -211,8 +218,9 @@ run_bind(Run *run, Error *err)
 {
     for (int i = 0; i < run->plan->steps.count; i++) {
         Vertex *vertex = run_vertex(run, i);
+        int64_t start_ns = process_clock_ns();
         if (vertex->included)
-            TRY(vertex_blame(vertex, vertex_bind(run, vertex, err), err));
+            TRY(vertex_called(vertex, start_ns, vertex_bind(run, vertex, err), err));
     }
     return OK;
 }
@@ -240,8 +248,10 @@ vertex_open(Vertex *vertex, Error *err)
     if (vertex->opened)
         return OK;
     vertex->opened = true;
-    return vertex->type->open ? vertex_blame(vertex, vertex->type->open(&vertex->step, err), err)
-                              : OK;
+    if (!vertex->type->open)
+        return OK;
+    int64_t start_ns = process_clock_ns();
+    return vertex_called(vertex, start_ns, vertex->type->open(&vertex->step, err), err);
 }
 
 /* Whether nothing but bad rows reaches the step. */
@@ -278,6 +288,21 @@ keep_error_files(Run *run)
     }
 }
 
+static void
+profile_steps(const Run *run, Profile *profile)
+{
+    for (int i = 0; i < run->plan->steps.count; i++) {
+        const Step *step = &run->vertices[i].step;
+        if (run->vertices[i].included)
+            profile_add(profile, (ProfileLine){.file = run->plan->file,
+                                               .name = step->name,
+                                               .has_rows = true,
+                                               .rows_in = step->counters.rows_in,
+                                               .rows_out = step->counters.rows_out,
+                                               .busy_ns = step->counters.busy_ns});
+    }
+}
+
 Status
 run_execute(Run *run, Error *err)
 {
@@ -287,13 +312,21 @@ run_execute(Run *run, Error *err)
     if (!run->parent && !run->call.parent)
         TRY(rejects_begin(run->settings, err));
     Status st = schedule_run(run, err);
+    Profile *profile = run->settings->profile;
+    if (profile)
+        profile_steps(run, profile);
     if (st != OK && st != ERR_CANCELLED)
         keep_error_files(run);
     if (st != OK || run->parent)
         return st;
     TRY(rejects_sync(run->rejects, err));
     TRY(process_check_stop(err));
-    return commit_publish(run->commit, NULL, err);
+    int64_t start_ns = process_clock_ns();
+    st = commit_publish(run->commit, NULL, err);
+    if (profile)
+        profile_add(profile, (ProfileLine){run->plan->file, "(commit)",
+                                           .busy_ns = process_clock_ns() - start_ns});
+    return st;
 }
 
 const Plan *

@@ -3,6 +3,7 @@
  * A step takes its inputs in a fixed order. Rows that reach a hop too early are held in a spool and
  * replayed later, so any acyclic plan runs; but a producer whose rows would be held is chosen only
  * when there is no other. The choice depends on the plan alone, never on timing. */
+#include "base/process.h"
 #include "engine/internal.h"
 
 #include <inttypes.h>
@@ -67,12 +68,15 @@ settle(Vertex *vertex, Error *err)
             return OK;
         hop->done = true;
         TRY(vertex_open(vertex, err));
+        int64_t start_ns = process_clock_ns();
         if (type->input_done)
-            TRY(vertex_blame(vertex, type->input_done(&vertex->step, hop->input, err), err));
+            TRY(vertex_called(vertex, start_ns, type->input_done(&vertex->step, hop->input, err),
+                              err));
     }
     TRY(vertex_open(vertex, err));
+    int64_t start_ns = process_clock_ns();
     if (type->finish)
-        TRY(vertex_blame(vertex, type->finish(&vertex->step, err), err));
+        TRY(vertex_called(vertex, start_ns, type->finish(&vertex->step, err), err));
     vertex->finished = true;
     return type->claim ? OK : mark_done(vertex, err);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/budget.h"
+#include "engine/profile.h"
 #include "engine/result.h"
 #include "plan/job.h"
 
@@ -34,6 +35,7 @@ struct Settings {
     const char *rejects;   /* --rejects, or NULL */
     bool rejects_begun;    /* a job has emptied that file, and its entries add to it */
     Observer *observer;    /* or NULL */
+    Profile *profile;      /* or NULL */
     bool quiet;
     bool run_once; /* the outermost job starts now, whatever its schedule */
     /* Set by the first commit of anything; may be NULL. */

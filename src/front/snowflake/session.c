@@ -218,6 +218,24 @@ sf_run_statement(SfSession *session, const SfStatement *statement, Error *err)
     return has_place ? st : sf_place_error(statement->at, st, err);
 }
 
+/* The profile names a statement by its line and first words: the rest may hold a secret. */
+static Status
+run_profiled(SfSession *session, const SfStatement *statement, Error *err)
+{
+    int64_t start_ns = process_clock_ns();
+    Status st = sf_run_statement(session, statement, err);
+    if (!session->settings->profile || session->depth)
+        return st;
+    Arena arena = {0};
+    const char *name = arena_printf(&arena, "line %zu: %s", sf_place_line(statement->at),
+                                    statement->phrase ? statement->phrase : "SELECT");
+    profile_add(
+        session->settings->profile,
+        (ProfileLine){statement->at.source->name, name, .busy_ns = process_clock_ns() - start_ns});
+    arena_free(&arena);
+    return st;
+}
+
 /* Each statement is parsed twice, so that a long script is never in memory as trees. */
 static Status
 walk_script(SfSession *session, const SfSource *source, bool running, Error *err)
@@ -228,7 +246,7 @@ walk_script(SfSession *session, const SfSource *source, bool running, Error *err
         SfParser p = sf_parser(&arena, source, offset, err);
         const SfStatement *statement = sf_at_statement_end(&p) ? NULL : sf_parse_statement(&p);
         offset = p.token.end;
-        st = p.status == OK && statement && running ? sf_run_statement(session, statement, err)
+        st = p.status == OK && statement && running ? run_profiled(session, statement, err)
                                                     : p.status;
     }
     arena_free(&arena);

@@ -254,17 +254,24 @@ hide_secrets(Arena *arena, Str text, size_t end)
     return copy;
 }
 
+size_t
+sf_place_line(SfPlace at)
+{
+    size_t line = 1;
+    for (size_t i = 0; i < at.offset; i++)
+        line += at.source->text.ptr[i] == '\n';
+    return line;
+}
+
 Status
 sf_place_error(SfPlace at, Status status, Error *err)
 {
     if (!at.source || status == OK)
         return status;
     Str text = at.source->text;
-    size_t line = 1, start = 0, end = at.offset;
-    for (size_t i = 0; i < at.offset; i++) {
-        line += text.ptr[i] == '\n';
-        start = text.ptr[i] == '\n' ? i + 1 : start;
-    }
+    size_t line = sf_place_line(at), start = at.offset, end = at.offset;
+    while (start && text.ptr[start - 1] != '\n')
+        start--;
     size_t column = utf8_length(str_slice(text, start, at.offset)) + 1;
     if (column > SHOWN_BEFORE)
         start += utf8_skip(str_slice(text, start, at.offset), column - SHOWN_BEFORE);

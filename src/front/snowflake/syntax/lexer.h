@@ -13,6 +13,7 @@ typedef struct {
     const SfSource *source;
     size_t offset;
 } SfPlace;
+size_t sf_place_line(SfPlace at);
 
 typedef enum {
     SF_TOKEN_END,
