@@ -1,5 +1,6 @@
-"""Runs each workload through Samovar and its peers, checks the rows, and prints a Markdown table.
+"""Runs workloads through Samovar and its peers, checks the rows, and prints Markdown tables.
 
+The headline workloads, such as pipe, have one size. The cases, such as step/sort, take any.
 Exits with 1 if a program fails or gives other rows than the first peer. A missed goal is only
 shown, since timings depend on the machine.
 """
@@ -9,77 +10,142 @@ import importlib
 import os
 import pkgutil
 import re
+import shutil
 import sys
 import tempfile
+from collections.abc import Mapping
 from dataclasses import replace
+from fnmatch import fnmatch
 from pathlib import Path
 
-from bench import generate, report, workloads
+from bench import generate, ranking, report, workloads
+from bench.cases import CASES
 from bench.measure import BENCH, Folder, measure
 from bench.model import Failure, Workload, progress
+from bench.sweep import Settings, sweep
 
 BUILD = BENCH.parent / "build"
-NAMES = [module.name for module in pkgutil.iter_modules(workloads.__path__)]
+HEADLINES = [module.name for module in pkgutil.iter_modules(workloads.__path__)]
+SIZES = [10, 100_000, 10_000_000]
+
+
+def row_count(text: str) -> int:
+    count = int(text.lower().replace("k", "000").replace("m", "000000"))
+    if count < 10:
+        raise argparse.ArgumentTypeError("the least is 10")
+    return count
+
+
+def make_parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
+    add = parser.add_argument
+    add("--only", metavar="PATTERN", action="append",
+        help="run what matches, such as pipe, 'step/*' or '*json*' (repeatable)")
+    add("--list", action="store_true", help="print the names and stop")
+    add("--rows", type=row_count, action="append",
+        help="run only cases, at this size, such as 1M (repeatable; default 10, 100k and 10M)")
+    add("--runs", "--repeat", type=int,
+        help="timed runs a program (default 3, but 1 for cases from 1M rows on)")
+    add("--cpu", action="store_true",
+        help="for a shared machine: rank cases by CPU time, and do not compare thread counts")
+    add("--keep", action="store_true", help="keep the cases' folders, and print their commands")
+    add("--save", type=Path, default=BUILD / "bench.json", help="file for the cases' results")
+    add("--report", type=Path, nargs="+", help="run nothing, but merge and print saved results")
+    add("--seed", type=int, default=1)
+    add("--scale", type=float, default=1.0, help="multiplies the headline workloads' row counts")
+    add("--data", type=Path, help="folder for the inputs (default under build/)")
+    add("--one-peer", action="store_true", help="leave out all peers but the first")
+    add("--peers", type=Path, default=BENCH.parent / ".deps/peers",
+        help="conda environment with DuckDB and Polars")
+    return parser
 
 
 def parse_arguments() -> argparse.Namespace:
-    parser = argparse.ArgumentParser(prog="python3 -m bench", description=__doc__)
-    parser.add_argument("--only", choices=NAMES, action="append", help="run this (repeatable)")
-    parser.add_argument("--runs", type=int, default=3, help="timed runs a program (default 3)")
-    parser.add_argument("--seed", type=int, default=1)
-    parser.add_argument("--scale", type=float, default=1.0, help="multiplies every row count")
-    parser.add_argument("--data", type=Path, help="folder for the inputs (default under build/)")
-    parser.add_argument("--one-peer", action="store_true", help="leave out all peers but the first")
-    parser.add_argument("--peers", type=Path, default=BENCH.parent / ".deps/peers",
-                        help="conda environment with DuckDB and Polars")
+    parser = make_parser()
     args = parser.parse_args()
-    if args.scale <= 0 or args.runs <= 0:
+    if args.scale <= 0 or (args.runs is not None and args.runs <= 0):
         parser.error("--scale and --runs must be greater than zero")
-    if not (args.peers / "bin/duckdb").exists():
+    if not (args.list or args.report or (args.peers / "bin/duckdb").exists()):
         parser.error(f"no DuckDB in {args.peers}: `make bench` installs it")
-    args.data = args.data or BUILD / f"bench-data/seed-{args.seed}-scale-{args.scale:g}"
+    names = HEADLINES * (not args.rows) + [case.name for case in CASES]
+    patterns = args.only or ["*"]
+    for pattern in patterns:
+        if not any(fnmatch(name, pattern) for name in names):
+            parser.error(f"nothing matches {pattern}: see --list")
+    args.names = [name for name in names if any(fnmatch(name, each) for each in patterns)]
     return args
 
 
-def describe(folder: Folder, args: argparse.Namespace) -> str:
+def describe(folder: Folder, seed: int) -> str:
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    duckdb = folder.sql("SELECT version()").strip()
-    polars = folder.call(["python", "-c", "import polars; print(polars.__version__)"]).strip()
-    return (
-        f"{len(os.sched_getaffinity(0))} cores of {processor[1] if processor else 'a processor'}; "
-        f"DuckDB {duckdb}, Polars {polars}. Seed {args.seed}, scale {args.scale:g}, "
-        f"median of {args.runs}, warm cache. Speed-up is against each workload's first row."
-    )
+    duckdb = folder.call(["duckdb", "-version"]).split()[0]
+    return (f"{len(os.sched_getaffinity(0))} cores of "
+            f"{processor[1] if processor else 'a processor'}; DuckDB {duckdb}. "
+            f"Seed {seed}, warm cache.\n")
 
 
-def run(args: argparse.Namespace, scratch: Path) -> int:
-    (scratch / "samovar").symlink_to(Path(os.environ.get("SAMOVAR", BUILD / "samovar")).absolute())
-    env = {**os.environ, "PATH": f"{scratch}:{args.peers.absolute()}/bin:{os.environ['PATH']}"}
-    lines = [describe(Folder(scratch, env), args), "", report.HEADER]
-    failed = False
-    for name in args.only or NAMES:
+def run_headlines(args: argparse.Namespace, scratch: Path, env: Mapping[str, str]) -> bool:
+    names = [name for name in args.names if name in HEADLINES]
+    if not names:
+        return True
+    data = args.data or BUILD / f"bench-data/seed-{args.seed}-scale-{args.scale:g}"
+    runs, passed = args.runs or 3, True
+    polars = Folder(scratch, env).call(["python", "-c", "import polars; print(polars.__version__)"])
+    lines = [f"Polars {polars.strip()}. Scale {args.scale:g}, median of {runs}. "
+             "Speed-up is against each workload's first row.", "", report.HEADER]
+    for name in names:
         workload: Workload = importlib.import_module(f"bench.workloads.{name}").WORKLOAD
         if args.one_peer:
             workload = replace(workload, peers=workload.peers[:1])
-        generate.ensure(workload.generator, args.data, args.seed, args.scale)
+        generate.ensure(workload.generator, data, args.seed, args.scale)
         progress(f"{name}: running")
-        outcomes = measure(workload, args.data.absolute(), scratch, env, args.runs)
+        outcomes = measure(workload, data.absolute(), scratch / name, env, runs)
+        shutil.rmtree(scratch / name)
         lines += report.rows(name, workload, outcomes)
-        failed |= any(outcome.failure for outcome in outcomes)
-    print("\n".join(lines))
-    return int(failed)
+        passed &= not any(outcome.failure for outcome in outcomes)
+    print("\n".join(lines), end="\n\n")
+    return passed
+
+
+def run_cases(args: argparse.Namespace, scratch: Path, env: Mapping[str, str]) -> bool:
+    settings = Settings((args.data or BUILD / "bench-data").absolute(), scratch, args.seed,
+                        args.runs, peers=True, threads=not args.cpu, keep=args.keep)
+    cases = [case for case in CASES if case.name in args.names]
+    results = []
+    for result in sweep(cases, args.rows or SIZES, settings, env):
+        results.append(result)
+        ranking.save(results, args.save)  # an interrupted run keeps what it has
+    print("\n".join(ranking.report(results, args.cpu)))
+    return not any(result.failures for result in results)
+
+
+def run(args: argparse.Namespace, scratch: Path) -> bool:
+    (scratch / "samovar").symlink_to(Path(os.environ.get("SAMOVAR", BUILD / "samovar")).absolute())
+    programs = f"{scratch}:{args.peers.absolute()}/bin"
+    env = {**os.environ, "PATH": f"{programs}:{os.environ['PATH']}"}
+    if args.keep:
+        progress(f"export PATH={programs}:$PATH")
+    print(describe(Folder(scratch, env), args.seed))
+    return run_headlines(args, scratch, env) & run_cases(args, scratch, env)
 
 
 def main() -> int:
     args = parse_arguments()
+    if args.list or args.report:
+        print("\n".join(args.names if args.list
+                        else ranking.report(ranking.merge(args.report), args.cpu)))
+        return 0
     BUILD.mkdir(exist_ok=True)
     # Under build/ and not /tmp, which may be held in memory: outputs should meet a real disk.
-    with tempfile.TemporaryDirectory(prefix="bench-", dir=BUILD) as scratch:
-        try:
-            return run(args, Path(scratch))
-        except Failure as failure:
-            progress(f"bench: {failure}")
-            return 1
+    scratch = Path(tempfile.mkdtemp(prefix="bench-", dir=BUILD))
+    try:
+        return int(not run(args, scratch))
+    except Failure as failure:
+        progress(f"bench: {failure}")
+        return 1
+    finally:
+        if not args.keep:
+            shutil.rmtree(scratch)
 
 
 if __name__ == "__main__":

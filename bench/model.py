@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractContextManager, nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 
 class Failure(Exception):
@@ -30,6 +30,7 @@ class Contender:
     before: str = ""  # untimed, before each run: to reset a database, say
     after: str = ""  # untimed, before the results are read: to export a table, say
     goal_ms: float | None = None  # in place of the workload's
+    sql: str = ""  # in place of the command: untimed DuckDB statements that make the right answer
 
 
 @dataclass(frozen=True)
@@ -44,6 +45,8 @@ class Workload:
     repeat: int = 1  # multiplies --runs, where one run is too short to time well
     # Starts any servers for as long as the workload runs, and gives the commands' extra variables.
     services: Callable[[], AbstractContextManager[Mapping[str, str]]] = lambda: nullcontext({})
+    files: Mapping[str, str] = field(default_factory=dict)  # more for each folder, by name
+    setup_sql: str = ""  # untimed DuckDB statements that make each folder's warehouse
 
 
 def duckdb(script: str, results: Sequence[str], database: str = "") -> Contender:

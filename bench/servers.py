@@ -1,10 +1,10 @@
-"""Scratch MariaDB and PostgreSQL servers for the workloads that need them."""
+"""Scratch database servers for the workloads that need them."""
 
 import os
 import subprocess
 import tempfile
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -12,22 +12,43 @@ SCRIPT = Path(__file__).resolve().parents[1] / "scripts/servers.sh"
 
 
 @contextmanager
+def server(kind: str) -> Iterator[str]:
+    """Gives the URL of a new server of a kind that servers.sh knows."""
+    with tempfile.TemporaryDirectory() as top:
+        os.chmod(top, 0o711)  # under root, PostgreSQL runs as nobody
+        try:
+            yield subprocess.check_output([SCRIPT, "start", kind, f"{top}/db"], text=True).strip()
+        finally:
+            subprocess.call([SCRIPT, "stop", f"{top}/db"])
+
+
+def mariadb_variables(url: str) -> dict[str, str]:
+    parts = urlsplit(url)
+    return {
+        "MYSQL_URL": url, "MYSQL_SERVER": parts._replace(path="").geturl(),
+        "MYSQL_HOST": str(parts.hostname), "MYSQL_TCP_PORT": str(parts.port),
+        "MYSQL_USER": str(parts.username), "MYSQL_PWD": str(parts.password),
+    }
+
+
+def postgresql_variables(url: str) -> dict[str, str]:
+    parts = urlsplit(url)
+    return {
+        "POSTGRES_URL": url, "PGHOST": str(parts.hostname), "PGPORT": str(parts.port),
+        "PGUSER": str(parts.username), "PGPASSWORD": str(parts.password),
+        "PGDATABASE": parts.path[1:],
+    }
+
+
+VARIABLES: Mapping[str, Callable[[str], dict[str, str]]] = {
+    "mariadb": mariadb_variables,
+    "postgresql": postgresql_variables,
+    "mongodb": lambda url: {"MONGO_URL": f"mongodb://{url.partition('@')[2]}"},  # it has no users
+}
+
+
+@contextmanager
 def servers() -> Iterator[Mapping[str, str]]:
     """Gives $MYSQL_SERVER (a URL with no database), $POSTGRES_URL, and the clients' variables."""
-    with ExitStack() as stack:
-        top = stack.enter_context(tempfile.TemporaryDirectory())
-        os.chmod(top, 0o711)  # under root, PostgreSQL runs as nobody
-
-        def start(kind: str) -> str:
-            folder = f"{top}/{kind}"
-            stack.callback(lambda: subprocess.call([SCRIPT, "stop", folder]))
-            return subprocess.check_output([SCRIPT, "start", kind, folder], text=True).strip()
-
-        my, pg = urlsplit(start("mariadb")), urlsplit(start("postgresql"))
-        yield {
-            "MYSQL_SERVER": my._replace(path="").geturl(), "MYSQL_HOST": str(my.hostname),
-            "MYSQL_TCP_PORT": str(my.port), "MYSQL_USER": str(my.username),
-            "MYSQL_PWD": str(my.password),
-            "POSTGRES_URL": pg.geturl(), "PGHOST": str(pg.hostname), "PGPORT": str(pg.port),
-            "PGUSER": str(pg.username), "PGPASSWORD": str(pg.password), "PGDATABASE": pg.path[1:],
-        }
+    with server("mariadb") as mariadb, server("postgresql") as postgresql:
+        yield mariadb_variables(mariadb) | postgresql_variables(postgresql)
