@@ -54,7 +54,7 @@ evaluate(Action *action, const Result *result, bool only_check, Str *verdict, Er
                result->errors, result->exit_status, result->rows_read, result->rows_written,
                result->rows_rejected);
     script_add_text(&json, action->arena, config->code);
-    buf_add_char(&json, ',');
+    buf_printf(&json, ",\"time_limit\":%" PRId64 ",", config->time_limit);
     Status st =
         add_rows(action->arena, strcasestr(config->code, "rows") ? result->rows : NULL, &json, err);
     buf_add_char(&json, '}');
@@ -86,7 +86,8 @@ static Status
 evaluate_check(Action *action, Error *err)
 {
     Str unused = {0};
-    return evaluate(action, &(Result){0}, true, &unused, err) == OK ? OK : ERR_USAGE;
+    Status st = evaluate(action, &(Result){0}, true, &unused, err);
+    return st == OK || st == ERR_OFFLINE ? st : ERR_USAGE;
 }
 
 const ActionType action_type_evaluate = {

@@ -33,7 +33,7 @@ environment_of(Arena *arena, const TextList *added)
 }
 
 static Status
-spawn(Arena *arena, const Program *program, int out, int errors, pid_t *pid, Error *err)
+spawn(Arena *arena, const Program *program, int in, int out, int errors, pid_t *pid, Error *err)
 {
     /* A script with no #! line is given to the shell, which takes the first place. */
     const char **argv = NEW_ARRAY(arena, const char *, program->arguments.count + 2);
@@ -43,7 +43,10 @@ spawn(Arena *arena, const Program *program, int out, int errors, pid_t *pid, Err
     char **environment = environment_of(arena, &program->environment);
     posix_spawn_file_actions_t actions;
     posix_spawn_file_actions_init(&actions);
-    posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+    if (in >= 0)
+        posix_spawn_file_actions_adddup2(&actions, in, STDIN_FILENO);
+    else
+        posix_spawn_file_actions_addopen(&actions, STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     posix_spawn_file_actions_adddup2(&actions, out, STDOUT_FILENO);
     posix_spawn_file_actions_adddup2(&actions, errors, STDERR_FILENO);
     posix_spawn_file_actions_addclosefrom_np(&actions, STDERR_FILENO + 1);
@@ -117,6 +120,21 @@ stop_program(pid_t pid)
 }
 
 Status
+program_start(Arena *arena, const Program *program, int channel, int errors, pid_t *pid, Error *err)
+{
+    return spawn(arena, program, channel, channel, errors, pid, err);
+}
+
+int
+program_wait(pid_t pid)
+{
+    int status = 0;
+    while (waitpid(pid, &status, 0) < 0 && errno == EINTR)
+        continue;
+    return WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+}
+
+Status
 program_run(Arena *arena, const Program *program, int *exit_status, Error *err)
 {
     if (!program->arguments.count)
@@ -125,7 +143,7 @@ program_run(Arena *arena, const Program *program, int *exit_status, Error *err)
     pid_t pid = 0;
     Status st = pipe2(out, O_CLOEXEC) || pipe2(errors, O_CLOEXEC)
                     ? error_system(err, "cannot make a pipe")
-                    : spawn(arena, program, out[1], errors[1], &pid, err);
+                    : spawn(arena, program, -1, out[1], errors[1], &pid, err);
     bool started = st == OK;
     close(out[1]);
     close(errors[1]);
@@ -135,9 +153,6 @@ program_run(Arena *arena, const Program *program, int *exit_status, Error *err)
     close(errors[0]);
     if (started && st != OK)
         stop_program(pid);
-    int status = 0;
-    while (started && waitpid(pid, &status, 0) < 0 && errno == EINTR)
-        continue;
-    *exit_status = WIFSIGNALED(status) ? 128 + WTERMSIG(status) : WEXITSTATUS(status);
+    *exit_status = started ? program_wait(pid) : 0;
     return st;
 }

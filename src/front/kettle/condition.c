@@ -116,7 +116,12 @@ kettle_condition(KettleStep *step, const Setting *condition)
 void
 kettle_filter(KettleStep *step, const char *condition)
 {
-    Node *filter = kettle_add(step, "filter", condition ? condition : "false");
+    kettle_branch(step, kettle_add(step, "filter", condition ? condition : "false"));
+}
+
+void
+kettle_branch(KettleStep *step, Node *filter)
+{
     const char *kept = setting_text(step->settings, "send_true_to");
     const char *others = setting_text(step->settings, "send_false_to");
     if (!kept && !others)

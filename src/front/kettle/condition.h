@@ -12,3 +12,5 @@ const char *kettle_test(KettleStep *step, const char *left, const char *function
 
 /* Adds a filter whose rows go where <send_true_to> and <send_false_to> say. */
 void kettle_filter(KettleStep *step, const char *condition);
+/* The same wiring for an added step that has a port `else`. */
+void kettle_branch(KettleStep *step, Node *filter);

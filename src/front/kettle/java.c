@@ -412,6 +412,8 @@ kettle_java(KettleStep *step, const char *text)
 {
     Source source = {step, str_of(text)};
     const char *value = parse(&source);
+    if (text && !source.past_limit && (source.fault || str_trim(source.rest).len))
+        return NULL;
     source_finish(&source);
     return value;
 }

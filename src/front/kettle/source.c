@@ -82,8 +82,10 @@ source_number(Source *source)
 void
 source_deepen(Source *source)
 {
-    if (++source->depth > LIMIT_EXPRESSION_DEPTH)
+    if (++source->depth > LIMIT_EXPRESSION_DEPTH) {
+        source->past_limit = true;
         source_fail(source, "an expression may nest %d deep", LIMIT_EXPRESSION_DEPTH);
+    }
 }
 
 const char *

@@ -9,6 +9,7 @@ typedef struct {
     Str rest;
     const char *fault;
     int depth;
+    bool past_limit; /* the fault is its size */
 } Source;
 
 /* Notes the first fault, and gives an expression to go on with. */
@@ -28,7 +29,15 @@ const char *source_checked(Source *source, const char *expr);
 /* Refuses the file if there was a fault, or if text is left. */
 void source_finish(Source *source);
 
-/* Each gives our expression for the text, or refuses the file. A formula's is ready to be converted
- * to `type`. */
+/* Our expression for the text, ready to be converted to `type`; or it refuses the file. */
 const char *kettle_formula(KettleStep *step, const char *text, JavaType type);
+/* NULL for an expression that only real Java can judge. */
 const char *kettle_java(KettleStep *step, const char *text);
+
+/* steps/formula.c: the field that a <formula> declares. */
+KettleField kettle_formula_field(KettleStep *step, const Setting *formula);
+/* Gives an entry of a compute step its length and precision. */
+void kettle_formula_size(Node *entry, const KettleField *field);
+/* steps/java_class.c: Janino and JavaFilter in a JVM. */
+void kettle_janino_in_jvm(KettleStep *step);
+void kettle_java_filter_in_jvm(KettleStep *step, const char *condition);

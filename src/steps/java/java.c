@@ -5,6 +5,7 @@
 #include "data/java_value.h"
 #include "engine/step.h"
 #include "steps/common/column_spec.h"
+#include "steps/java/formulas.h"
 #include "steps/java/jvm.h"
 #include "steps/java/wire.h"
 
@@ -16,7 +17,8 @@ typedef struct {
 } JavaInput;
 
 typedef struct {
-    const char *code;
+    const char *code, *condition;
+    JavaFormulas formulas;
     LIST(ColumnSpec) columns;
     bool clear;
     PairList classes, parameters;
@@ -64,9 +66,21 @@ static const Option input_options[] = {
     {0},
 };
 
+static const Option formula_options[] = {
+    {OPTION(JavaFormula, expr, OPT_TEXT), .required = true,
+     .help = "A Java expression, in which columns are variables."},
+    {OPTION(JavaFormula, replaces, OPT_TEXT),
+     .help = "The column that takes its value; by default, the next of `columns`."},
+    {0},
+};
+
 static const Option java_options[] = {
-    {OPTION(JavaConfig, code, OPT_TEXT), .required = true,
+    {OPTION(JavaConfig, code, OPT_TEXT),
      .help = "Imports and the body of a class with a processRow method."},
+    {OPTION(JavaConfig, formulas, OPT_STRUCT), .list = true, .members = formula_options,
+     .size = sizeof(JavaFormula), .help = "Values to compute for each row, in place of `code`."},
+    {OPTION(JavaConfig, condition, OPT_TEXT),
+     .help = "A Java expression, in place of `code`. Rows that fail it go to the port `else`."},
     {OPTION(JavaConfig, columns, OPT_STRUCT), .list = true, .members = column_spec_options,
      .size = sizeof(ColumnSpec), .help = "The columns that it adds."},
     {OPTION(JavaConfig, clear, OPT_BOOL), .help = "Leaves the input's columns out of the output."},
@@ -119,6 +133,8 @@ declare_ports(Step *step, const Schema *input)
     step_add_port(step, "faults", &faults);
     for (int i = 0; i < config->targets.count; i++)
         step_add_port(step, config->targets.items[i], output);
+    if (config->condition)
+        step_add_port(step, "else", output);
 }
 
 static Status
@@ -133,14 +149,21 @@ java_bind(Step *step, Error *err)
     step->commit_point = "runs Java code in a JVM";
 
     Str source = {0};
-    TRY(jvm_source(step->arena, config->code, &config->classes, &source, err));
+    const char *code = config->code;
+    if (!code == !(config->formulas.count || config->condition) || (!code && config->clear))
+        return error_set(err, ERR_USAGE,
+                         "give either `code`, or `formulas` or a `condition` without `clear`");
+    if (!code)
+        TRY(formulas_class(step, &config->formulas, config->condition, state->feeds[0].schema.count,
+                           &code, err));
+    TRY(jvm_source(step->arena, code, &config->classes, &source, err));
     for (int i = 0, fd = -1; i < FILE_INPUTS + step->inputs.count; i++) {
         TRY(file_open_temp(&fd, err));
         *LIST_ADD(step->arena, &state->files) = fd;
     }
     TRY(file_write(state->files.items[FILE_SOURCE], "a temporary file", source, err));
     Status st = jvm_run(step->arena, state->files.items[FILE_SOURCE], NULL, 0, err);
-    return st == ERR_USAGE ? step_blame(step, config->code, st, err) : st;
+    return st == ERR_USAGE && config->code ? step_blame(step, config->code, st, err) : st;
 }
 
 static Status

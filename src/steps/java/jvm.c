@@ -10,6 +10,7 @@
 EMBED_TEXT(java_values, "steps/java/runtime/Values.java");
 EMBED_TEXT(java_wire, "steps/java/runtime/Wire.java");
 EMBED_TEXT(java_step, "steps/java/runtime/Step.java");
+EMBED_TEXT(jvm_rhino_source, "steps/java/runtime/Rhino.java");
 EMBED_TEXT(java_utilities, "steps/java/runtime/Utilities.java");
 
 static const char kettle_package[] = "org.pentaho.di.";
@@ -36,9 +37,26 @@ static size_t
 name_length(const char *at)
 {
     size_t length = 0;
-    while (isalnum((unsigned char)at[length]) || (at[length] && strchr("_$.", at[length])))
+    while (isalnum((unsigned char)at[length]) || (at[length] & 0x80) ||
+           (at[length] && strchr("_$.", at[length])))
         length++;
     return length;
+}
+
+bool
+jvm_code_names(const char *code, const char *variable)
+{
+    for (const char *at = code; *at;) {
+        size_t inert = inert_length(at), length = inert ? inert : name_length(at);
+        if (!inert && !isdigit((unsigned char)*at) &&
+            str_equal((Str){at, MIN(length, strcspn(at, "."))}, str_of(variable)) && *variable &&
+            !text_is_among(
+                variable,
+                "new null true false int long double float char byte short boolean instanceof"))
+            return true;
+        at += MAX(length, 1);
+    }
+    return false;
 }
 
 /* Imports move to `imports`. Our API has no packages, so Kettle's are taken off its names. */
@@ -112,6 +130,10 @@ blame_code(Arena *arena, const char *output, Error *err)
     while (line > output && line[-1] != ':')
         line--;
     const char *text = mark + strlen(": error: "), *symbol = strstr(text, "  symbol:");
+    if (!strncmp(text, "package org.", strlen("package org.")) ||
+        !strncmp(text, "package com.", strlen("package com.")))
+        return error_set(err, ERR_OFFLINE, "the code needs Java, with %.*s on the CLASSPATH",
+                         (int)strcspn(text + strlen("package "), " "), text + strlen("package "));
     const char *next = strstr(text, ": error: "), *detail = "";
     if (symbol && (!next || symbol < next)) {
         symbol += strlen("  symbol:");
@@ -122,16 +144,28 @@ blame_code(Arena *arena, const char *output, Error *err)
                      (int)strcspn(text, "\n"), text, detail);
 }
 
+TextList
+jvm_command(Arena *arena, int source)
+{
+    const char *const words[] = {"java",
+                                 "-Dfile.encoding=UTF-8",
+                                 "-XX:+UseSerialGC",
+                                 "-XX:-UsePerfData",
+                                 "-Xlog:disable",
+                                 "--source",
+                                 "11",
+                                 path_of(arena, source)};
+    TextList command = {0};
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        *LIST_ADD(arena, &command) = words[i];
+    return command;
+}
+
 Status
 jvm_run(Arena *arena, int source, const int *files, int count, Error *err)
 {
     Buf output = {0};
-    Program program = {.errors = count ? NULL : &output};
-    const char *const words[] = {
-        "java", "-Dfile.encoding=UTF-8", "-XX:+UseSerialGC", "-XX:-UsePerfData", "--source",
-        "11",   path_of(arena, source)};
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        *LIST_ADD(arena, &program.arguments) = words[i];
+    Program program = {.arguments = jvm_command(arena, source), .errors = count ? NULL : &output};
     for (int i = 0; i < count; i++)
         *LIST_ADD(arena, &program.arguments) = path_of(arena, files[i]);
     int exit_status = 0;

@@ -47,6 +47,7 @@ EMBED_TEXT(script_runtime_java, "steps/script/runtime/java.js");
 EMBED_TEXT(script_runtime_dates, "steps/script/runtime/dates.js");
 EMBED_TEXT(script_runtime_functions, "steps/script/runtime/functions.js");
 EMBED_TEXT(script_runtime_value, "steps/script/runtime/value.js");
+EMBED_TEXT(script_runtime_rhino, "steps/script/runtime/rhino.js");
 EMBED_TEXT(script_runtime_program, "steps/script/runtime/program.js");
 
 enum { TICKS_A_SECOND = 4 };
@@ -180,9 +181,9 @@ script_engine_new(const ScriptHost *host, ScriptEngine **made, Error *err)
         jsc.JSObjectMakeTypedArrayWithBytesNoCopy(context, kJSTypedArrayTypeInt32Array,
                                                   (void *)&engine->progress,
                                                   sizeof engine->progress, NULL, NULL, NULL));
-    const char *const files[] = {script_runtime_java, script_runtime_dates,
+    const char *const files[] = {script_runtime_java,      script_runtime_dates,
                                  script_runtime_functions, script_runtime_value,
-                                 script_runtime_program};
+                                 script_runtime_rhino,     script_runtime_program};
     for (size_t i = 0; i < COUNT_OF(files); i++)
         TRY(evaluate(engine, files[i], err));
     return OK;
@@ -199,6 +200,12 @@ script_engine_free(ScriptEngine *engine)
     free(engine);
 }
 
+bool
+script_engine_uses_java(const ScriptEngine *engine)
+{
+    return engine->host.rhino.started;
+}
+
 Status
 script_engine_call(ScriptEngine *engine, const char *function, Buf *json, Arena *arena, Str *result,
                    Error *err)
@@ -207,6 +214,10 @@ script_engine_call(ScriptEngine *engine, const char *function, Buf *json, Arena 
     JSValueRef argument = make_text(context, buf_text(json)), exception = NULL;
     JSObjectRef callee = (JSObjectRef)get(context, engine->functions, function);
     JSValueRef value = jsc.JSObjectCallAsFunction(context, callee, NULL, 1, &argument, &exception);
+    if (engine->host.rhino.status != OK) {
+        *err = engine->host.rhino.failure;
+        return engine->host.rhino.status;
+    }
     if (!value)
         return report(engine, exception ? exception : make_text(context, "the script was stopped"),
                       err);

@@ -5,6 +5,7 @@
 
 #include "base/key_table.h"
 #include "engine/call.h"
+#include "steps/script/rhino.h"
 
 typedef struct ScriptEngine ScriptEngine;
 
@@ -19,6 +20,7 @@ typedef struct {
     Arena arena; /* the rest is host.c's */
     KeyTable cast_keys;
     LIST(const struct Cast *) casts;
+    Rhino rhino;
 } ScriptHost;
 
 /* The option `time_limit`, for a member of that name. */
@@ -32,7 +34,11 @@ MUST_USE Status script_engine_new(const ScriptHost *host, ScriptEngine **engine,
 /* NULL is fine. */
 void script_engine_free(ScriptEngine *engine);
 
-/* ERR_RUN with what the function threw. The result is padded, in the arena. */
+/* Whether a script has had to be given to a JVM. */
+bool script_engine_uses_java(const ScriptEngine *engine);
+
+/* ERR_RUN with what the function threw; ERR_OFFLINE if it needs something of Java's that is not
+ * installed. The result is padded, in the arena. */
 MUST_USE Status script_engine_call(ScriptEngine *engine, const char *function, Buf *json,
                                    Arena *arena, Str *result, Error *err);
 

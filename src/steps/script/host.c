@@ -232,6 +232,22 @@ create_folder(Request *request, Error *err)
                : error_system(err, "cannot create %s", path_at(request, 0));
 }
 
+static Status
+tell_rhino(Request *request, Error *err)
+{
+    return rhino_exchange(&request->host->rhino, request->arena, request->argument[0],
+                          &request->result, err);
+}
+
+static Status
+lack_library(Request *request, Error *err)
+{
+    Rhino *rhino = &request->host->rhino;
+    rhino->status = error_set(err, ERR_OFFLINE, "%s", request->argument[0]);
+    rhino->failure = *err;
+    return rhino->status;
+}
+
 static const struct {
     const char *name;
     Status (*serve)(Request *request, Error *err);
@@ -247,6 +263,8 @@ static const struct {
     {"obfuscate", obfuscate},
     {"reveal", reveal},
     {"log", write_log},
+    {"rhino", tell_rhino},
+    {"lack", lack_library},
     {"sleep", pause_for},
     {"readFile", read_file},
     {"describeFile", describe_file},
@@ -277,6 +295,7 @@ script_host_call(ScriptHost *host, Arena *arena, const char *name, const char *c
 void
 script_host_free(ScriptHost *host)
 {
+    rhino_close(&host->rhino);
     key_table_free(&host->cast_keys);
     arena_free(&host->arena);
 }

@@ -134,7 +134,7 @@ describe_program(Step *step, const IntList *places, Buf *json)
         buf_printf(json, ",\"%s\":", texts[i].name);
         script_add_text(json, arena, texts[i].value);
     }
-    buf_printf(json, ",\"values\":%d}", config->values);
+    buf_printf(json, ",\"values\":%d,\"time_limit\":%d}", config->values, (int)config->time_limit);
 }
 
 static Status
@@ -171,7 +171,9 @@ script_bind(Step *step, Error *err)
     Status st = script_engine_call(state->engine, "prepare", &json, step->arena, &answer, err);
     buf_free(&json);
     if (st != OK)
-        return step_blame(step, config->code, ERR_USAGE, err);
+        return step_blame(step, config->code, st == ERR_OFFLINE ? st : ERR_USAGE, err);
+    if (script_engine_uses_java(state->engine))
+        step->commit_point = "runs a script in a JVM";
     JsonMembers lists = json_members(step->arena, answer);
     TRY(take_crossings(step, lists.items[0].value, step->inputs.items[0], &state->sent,
                        &state->sending, err));

@@ -2,6 +2,22 @@
 #include "front/kettle/condition.h"
 #include "front/kettle/source.h"
 
+KettleField
+kettle_formula_field(KettleStep *step, const Setting *formula)
+{
+    return (KettleField){.name = kettle_get(step, formula, "field_name"),
+                         .type = java_type_parse(setting_text(formula, "value_type")),
+                         .length = kettle_size_read(formula, "value_length"),
+                         .precision = kettle_size_read(formula, "value_precision")};
+}
+
+void
+kettle_formula_size(Node *entry, const KettleField *field)
+{
+    node_add_int(entry, "length", MAX(field->length, 0));
+    node_add_int(entry, "precision", field->precision);
+}
+
 static void
 add_results(KettleStep *step, bool is_java)
 {
@@ -10,10 +26,7 @@ add_results(KettleStep *step, bool is_java)
     SettingList formulas = setting_list(step->settings, "formula");
     for (int i = 0; i < formulas.count; i++) {
         const Setting *formula = formulas.items[i];
-        KettleField field = {.name = kettle_get(step, formula, "field_name"),
-                             .type = java_type_parse(setting_text(formula, "value_type")),
-                             .length = kettle_size_read(formula, "value_length"),
-                             .precision = kettle_size_read(formula, "value_precision")};
+        KettleField field = kettle_formula_field(step, formula);
         const char *text = setting_text(formula, "formula_string"),
                    *replaced = kettle_get(step, formula, "replace_field");
         const char *value =
@@ -23,8 +36,7 @@ add_results(KettleStep *step, bool is_java)
                                : kettle_append(columns, field.name,
                                                KETTLE_FILL(step, "java_bare($1)",
                                                            kettle_cast(step, value, field.type)));
-        node_add_int(entry, "length", MAX(field.length, 0));
-        node_add_int(entry, "precision", field.precision);
+        kettle_formula_size(entry, &field);
     }
 }
 
@@ -37,6 +49,13 @@ kettle_lower_formula(KettleStep *step)
 void
 kettle_lower_janino(KettleStep *step)
 {
+    SettingList formulas = setting_list(step->settings, "formula");
+    for (int i = 0; i < formulas.count; i++) {
+        if (!kettle_java(step, setting_text(formulas.items[i], "formula_string"))) {
+            kettle_janino_in_jvm(step);
+            return;
+        }
+    }
     add_results(step, true);
 }
 
@@ -44,5 +63,9 @@ void
 kettle_lower_java_filter(KettleStep *step)
 {
     const char *text = kettle_value(step->file, setting_text(step->settings, "condition"));
-    kettle_filter(step, KETTLE_FILL(step, "java_unbox($1)", kettle_java(step, text)));
+    const char *condition = kettle_java(step, text);
+    if (condition)
+        kettle_filter(step, KETTLE_FILL(step, "java_unbox($1)", condition));
+    else
+        kettle_java_filter_in_jvm(step, text);
 }

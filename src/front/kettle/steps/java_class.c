@@ -1,6 +1,6 @@
-/* UserDefinedJavaClass. */
-#include "front/kettle/compute.h"
-#include "front/kettle/fields.h"
+/* UserDefinedJavaClass, and the Java expressions that need a JVM. */
+#include "front/kettle/condition.h"
+#include "front/kettle/source.h"
 
 static void
 add_named(Node *list, const char *name, const char *value)
@@ -102,4 +102,39 @@ kettle_lower_java_class(KettleStep *step)
     connect_targets(step, java);
     if (kettle_has_error_hop(step))
         connect_faults(step, java);
+}
+
+void
+kettle_janino_in_jvm(KettleStep *step)
+{
+    Node *java = kettle_add(step, "java", NULL);
+    Node *columns = node_add(java, "columns", NODE_LIST),
+         *list = node_add(java, "formulas", NODE_LIST);
+    Node *sizes = NULL;
+    SettingList formulas = setting_list(step->settings, "formula");
+    for (int i = 0; i < formulas.count; i++) {
+        const Setting *formula = formulas.items[i];
+        KettleField field = kettle_formula_field(step, formula);
+        const char *replaced = kettle_get(step, formula, "replace_field");
+        Node *entry = node_add(list, NULL, NODE_MAP);
+        node_add_text(entry, "expr", kettle_get(step, formula, "formula_string"));
+        if (replaced)
+            node_add_text(entry, "replaces", replaced);
+        else
+            kettle_field_add(columns, &field);
+        if (replaced) {
+            sizes = sizes ? sizes : kettle_add_entries(step);
+            kettle_formula_size(kettle_set(sizes, replaced, kettle_column(step, replaced)), &field);
+        }
+    }
+    if (kettle_has_error_hop(step))
+        connect_faults(step, java);
+}
+
+void
+kettle_java_filter_in_jvm(KettleStep *step, const char *condition)
+{
+    Node *java = kettle_add(step, "java", NULL);
+    node_add_text(java, "condition", kettle_literal(step->file, condition));
+    kettle_branch(step, java);
 }

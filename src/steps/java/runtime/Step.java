@@ -98,6 +98,25 @@ abstract class TransformClassBase {
         faults.writer.row(faults.schema, RowDataUtil.addRowData(row.clone(), mainInput.schema.size(), fault));
     }
 
+    // What the classes that formulas.c writes call.
+    interface RowFormulas { Object fill(Object[] row) throws Exception; }
+
+    static Object widened(Object value) { return value instanceof Integer ? (Object) (long) (Integer) value : value; }
+
+    final boolean computeRow(RowFormulas formulas) throws KettleException {
+        Object[] given = getRow();
+        if (given == null) return false;
+        try {
+            Object[] row = createOutputRow(given, data.outputRowMeta.size());
+            Object passes = formulas.fill(row);
+            if (!(passes instanceof Boolean)) throw new KettleException("the condition gave " + passes + ", which is no boolean");
+            putRowTo(data.outputRowMeta, row, (Boolean) passes ? stepPorts.get(0) : stepTargets.get("else"));
+        } catch (Exception e) {
+            putError(data.inputRowMeta, given, 1, e.toString(), null, "UJE001");
+        }
+        return true;
+    }
+
     public void setOutputDone() {}
     public void stopAll() { hasStopped = true; }
     public boolean isStopped() { return hasStopped; }

@@ -219,6 +219,5 @@
 
   // Those that we lack: a script that calls one is refused before it runs.
   samovar.missingFunctions = ["fireToDB", "sendMail", "execProcess", "resolveIP", "isCodepage",
-    "copyFile", "escapeHtml", "unEscapeHtml", "getParentFoldername", "importPackage", "importClass",
-    "JavaImporter", "JavaAdapter", "XML", "XMLList"];
+    "copyFile", "escapeHtml", "unEscapeHtml", "getParentFoldername"];
 }

@@ -32,6 +32,7 @@
   function wholeNumber(value) {
     const plain = value.valueOf();
     const number = Math.trunc(typeof plain === "number" ? plain : parseWhole(String(plain).trim()));
+    if (typeof plain === "string" && !Number.isSafeInteger(number)) return plain.trim();
     return Number.isSafeInteger(number) ? number : Number.isFinite(number) ? String(BigInt(number)) : null;
   }
 
@@ -120,15 +121,27 @@
     });
   }
 
+  const CLASSES = /(?<![\w.$])(?:Packages\.[\w.]+|(?:java|javax|org\.(?:pentaho|apache|w3c|xml|json)|com\.[a-z]+)\.[a-z][\w.]*)/g;
+  const RHINO_ONLY = /(?<![\w.$])(?:importPackage|importClass|JavaImporter|JavaAdapter|XML|XMLList)\s*\(/;
+
+  // The classes and packages that the code names, if it needs real Java; else null.
+  function javaNeeded(code) {
+    const bare = withoutTextAndComments(code), names = new Set();
+    const find = (parts) => parts.reduce((scope, part) => scope?.[part], globalThis.Packages);
+    let needed = RHINO_ONLY.test(bare) && !/\bfunction\s+XML/.test(bare);
+    for (const [path] of bare.matchAll(CLASSES)) {
+      const parts = path.replace(/^Packages\.|\.$/g, "").split(".");
+      const end = parts.findIndex((part) => /^[A-Z]/.test(part)) + 1 || parts.length;
+      const name = parts.slice(0, end).join("."), isImitated = find(parts.slice(0, end + 1)) !== undefined;
+      if (!/^(org\.pentaho|be\.ibridge)\b/.test(name)) names.add(name);
+      else if (!isImitated || !name.endsWith(".Encr")) throw `the script uses ${path}, a part of Kettle that is not supported`;
+      needed ||= !isImitated;
+    }
+    return needed || (/[=(]\s*<[\w>]|\.@\w/.test(bare) && syntaxError(modernised(code))) ? [...names] : null;
+  }
+
   function refuseWhatWeLack(code, objects) {
     const bare = withoutTextAndComments(code);
-    const classes = /(?<![\w.$])(?:Packages\.[\w.]+|(?:java|javax|org\.(?:pentaho|apache)|com\.[a-z]+)\.[a-z][\w.]*)/g;
-    for (const [path] of bare.matchAll(classes)) {
-      const parts = path.replace(/^Packages\./, "").split(".");
-      const end = parts.findIndex((part) => /^[A-Z]/.test(part)) + 1 || parts.length;
-      if (!parts.slice(0, end).reduce((scope, part) => scope?.[part], globalThis.Packages))
-        throw `the script needs real Java, for ${parts.slice(0, end).join(".")}`;
-    }
     for (const [, name] of bare.matchAll(/(?<![\w.$])(\w+)\s*\(/g))
       if (samovar.missingFunctions.includes(name) && !bare.includes(`function ${name}`))
         throw `the script calls ${name}, which is not supported`;
@@ -141,12 +154,18 @@
   const modernised = (code) => (code ?? "").replace(
     /\bfor\s+each\s*\(\s*((?:var\s+)?[\w$]+)\s+in\s+((?:[^()]|\([^()]*\))+)\)/g, "for ($1 of Object.values($2))");
 
-  function checkSyntax(code) {
+  function syntaxError(code) {
     try {
-      new Function(code);
+      return new Function(code) && null;
     } catch (error) {
-      throw `the script has a syntax error: ${error.message}`;
+      return error.message;
     }
+  }
+
+  function checked(given) {
+    const code = modernised(given), error = syntaxError(code);
+    if (error) throw `the script has a syntax error: ${error}`;
+    return code;
   }
 
   function isIdentifier(name) {
@@ -161,20 +180,40 @@
   // ---- The program ----
 
   function generate(step, sent, received, usesRow) {
-    const { input, values: style, code, start, end } = step;
+    const { input, values: style, code, start, end, onRhino } = step;
     const named = sent.filter((index) => `${code}${start}`.includes(input[index].name));
     const given = (index) => `$$given${index}`;
     const variables = new Map(step.variables);
     const bare = withoutTextAndComments(`${code}\n${start}\n${end}`);
-    const styleOf = (index) => (style === WRAPPED && neverSeesWrapper(bare, input[index].name) ? PLAIN : style);
+    const styleOf = (index) => (style === WRAPPED && !onRhino && neverSeesWrapper(bare, input[index].name) ? PLAIN : style);
     const current = (index) => (usesRow && style !== OBJECTS ? `$$.row[${index}]` : given(index));
-    const output = (index, slot) => (variables.has(index) ? `$$write${slot}(${variable(variables.get(index))})`
+    const result = (index) => (onRhino ? `$$results[${2 + [...variables.keys()].indexOf(index)}]` : variable(variables.get(index)));
+    const output = (index, slot) => (variables.has(index) ? `$$write${slot}(${result(index)})`
       : `$$.changed(${slot}, ${current(index)}, ${given(index)})`);
     const each = (list, line) => list.map(line).join("\n");
     const global = /\bthis\s*\[/.test(code) ? (name) => `globalThis[${stringify(name)}] = ` : () => "";
+    const enter = usesRow ? `$$.enter($$i, [${sent.map(given)}]);` : "";
+    const here = () => `
+      ${each(named, (index) => `${variable(input[index].name)} = ${global(input[index].name)}${given(index)};`)}
+      ${enter}
+      if ($$first) {
+        $$first = false;
+        ${start}
+      ;}
+      ${code}
+      ;`;
+    const wanted = [["trans_Status", false], ...[...variables].map(([index, name]) => [name, step.output[index].type === "String"])];
+    const there = () => `
+      ${enter}
+      const $$scripts = $$first ? ["start", "code"] : ["code"];
+      $$first = false;
+      const $$results = samovar.rhino.run(
+        [${usesRow ? '["row", globalThis.row],' : ""} ${named.map((index) => `[${stringify(input[index].name)}, ${given(index)}]`)}],
+        ${style !== PLAIN}, $$scripts, ${stringify(wanted)});
+      const trans_Status = $$results[1];`;
     return `
       var $$v, $$i, $$rows, $$batch, $$first = true, $$checked = false;
-      ${each(named.filter((index) => isIdentifier(input[index].name)), (index) => `var ${input[index].name};`)}
+      ${each(named.filter((index) => !onRhino && isIdentifier(input[index].name)), (index) => `var ${input[index].name};`)}
       ${each(received, (index, slot) => `const $$write${slot} = $$.writers[${slot}];`)}
       while (($$batch = yield)) {
         ${each(sent, (index, slot) => `const $$in${slot} = $$batch[${slot + 2}];`)}
@@ -185,14 +224,7 @@
           $$progress[0]++;
           try {
             ${each(sent, (index, slot) => `const ${given(index)} = ${reader(input[index], slot, styleOf(index))};`)}
-            ${each(named, (index) => `${variable(input[index].name)} = ${global(input[index].name)}${given(index)};`)}
-            ${usesRow ? `$$.enter($$i, [${sent.map(given)}]);` : ""}
-            if ($$first) {
-              $$first = false;
-              ${start}
-            ;}
-            ${code}
-            ;
+            ${onRhino ? there() : here()}
             ${code.includes("trans_Status") || start.includes("trans_Status")
               ? `if (typeof trans_Status !== "undefined" && ($$v = +trans_Status)) {
                    if ($$v < 0) { $$.stop($$v); break; }
@@ -206,7 +238,7 @@
           }
         }
       }
-      ${end}`;
+      ${onRhino ? 'samovar.rhino.run([], false, ["end"], []);' : end}`;
   }
 
   // The state that the generated code, and the functions that act on the current row, share.
@@ -261,7 +293,9 @@
 
   samovar.prepare = (text) => {
     const step = parse(text);
-    for (const part of ["code", "start", "end"]) checkSyntax(step[part] = modernised(step[part]));
+    const classes = javaNeeded([step.code, step.start, step.end].join("\n"));
+    step.onRhino = Boolean(classes);
+    for (const part of ["code", "start", "end"]) step[part] = classes ? step[part] ?? "" : checked(step[part]);
     const all = `${step.code}\n${step.start}\n${step.end}`, bare = withoutTextAndComments(all);
     const usesRow = /\b(row|putRow|createRowCopy)\b/.test(bare);
     const indexes = step.input.map((field, index) => index);
@@ -270,6 +304,7 @@
     const received = [...new Set([...changeable, ...step.variables.map(([index]) => index)])];
     state = runtime(step, received);
     refuseWhatWeLack(all, defineGlobals(step, state));
+    if (classes) samovar.rhino.start({ code: step.code, start: step.start, end: step.end }, classes, step.time_limit);
     const Generator = Object.getPrototypeOf(function* () {}).constructor;
     program = new Generator("$$", generate(step, sent, received, usesRow)).call(globalThis, state);
     program.next();
@@ -323,9 +358,9 @@
   }
 
   samovar.evaluate = (text) => {
-    const job = parse(text), code = modernised(job.code);
-    checkSyntax(code);
+    const job = parse(text), classes = javaNeeded(job.code), code = classes ? job.code : checked(job.code);
     refuseWhatWeLack(code, jobGlobals(job));
-    return String(job.only_check || Boolean(globalThis.eval(code)));
+    if (classes) samovar.rhino.start({ code }, classes, job.time_limit);
+    return String(job.only_check || Boolean(classes ? samovar.rhino.run([], false, ["code"], [])[0] : globalThis.eval(code)));
   };
 }
