@@ -43,7 +43,8 @@ def postgresql_variables(url: str) -> dict[str, str]:
 VARIABLES: Mapping[str, Callable[[str], dict[str, str]]] = {
     "mariadb": mariadb_variables,
     "postgresql": postgresql_variables,
-    "mongodb": lambda url: {"MONGO_URL": f"mongodb://{url.partition('@')[2]}"},  # it has no users
+    # The scratch server has no users.
+    "mongodb": lambda url: {"MONGO_URL": url.replace("etl:etl@", "")},
 }
 
 

@@ -1,5 +1,6 @@
 """Runs cases at a size: writes their inputs, starts their servers, and measures them."""
 
+import os
 import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import ExitStack
@@ -8,8 +9,8 @@ from pathlib import Path
 from statistics import median
 
 from bench.case import Case, workload
-from bench.measure import BENCH, measure
-from bench.model import Failure, progress
+from bench.measure import BENCH, Folder, Outcome, measure
+from bench.model import Failure, Workload, progress
 from bench.ranking import Result
 from bench.servers import VARIABLES, server
 
@@ -25,6 +26,14 @@ class Settings:
     peers: bool = False
     threads: bool = False
     keep: bool = False
+
+
+def keep(folder: Folder, outcome: Outcome, work: Workload, data: Path) -> None:
+    """Leaves a folder ready for another run or, after a failure, as the run left it."""
+    if not outcome.failure:
+        folder.renew(work, [data / name for name in work.inputs])
+    commands = [f"cd {folder.path}", outcome.contender.before, outcome.contender.command]
+    progress(f"  {outcome.contender.name}: {' && '.join(filter(None, commands))}")
 
 
 def run_case(case: Case, size: int, settings: Settings, env: Mapping[str, str]) -> Result:
@@ -51,7 +60,7 @@ def run_case(case: Case, size: int, settings: Settings, env: Mapping[str, str]) 
             result.cpu[name] = median(outcome.cpu_seconds)
             result.peak_mb[name] = max(outcome.peak_mb)
         if settings.keep and outcome.contender.command:
-            progress(f"  {name}: cd {scratch / str(place)} && {outcome.contender.command}")
+            keep(Folder(scratch / str(place), env), outcome, work, data)
     if not settings.keep:
         shutil.rmtree(scratch, ignore_errors=True)
     return result
@@ -67,7 +76,8 @@ def sweep(cases: Iterable[Case], sizes: Iterable[int], settings: Settings,
                 progress(f"{case.name}: left out; `scripts/setup.sh mongodb` installs its server")
                 continue
             if case.server not in running:
-                url = stack.enter_context(server(case.server))
+                url = (os.environ.get(f"BENCH_{case.server.upper()}_URL")
+                       or stack.enter_context(server(case.server)))
                 running[case.server] = VARIABLES[case.server](url)
             for size in sizes:
                 progress(f"{case.name}: {case.rows(size):,} rows")
