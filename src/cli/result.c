@@ -50,6 +50,7 @@ Status
 result_print(const Cli *cli, Plan *plan, DbQuery *query, const char *const *names, Error *err)
 {
     Cli quiet = *cli;
+    quiet.settings.profile = NULL; /* printing belongs to the statement's own line */
     quiet.settings.quiet = true;
     quiet.settings.rejects = NULL; /* which printing would empty */
     plan->steps.items[0].config = &(StartedQuery){query, names};

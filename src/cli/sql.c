@@ -19,10 +19,7 @@ print_rows(void *context, DbQuery *query, const SfFields *fields, Error *err)
     const char **names = NEW_ARRAY(&arena, const char *, fields->count);
     for (int i = 0; i < fields->count; i++)
         names[i] = fields->items[i].name;
-    /* In a profile, printing belongs to the statement's own line. */
-    Cli cli = *printing->cli;
-    cli.settings.profile = NULL;
-    Status st = result_print(&cli, printing->plan, query, names, err);
+    Status st = result_print(printing->cli, printing->plan, query, names, err);
     arena_free(&arena);
     return st;
 }
