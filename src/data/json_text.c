@@ -39,7 +39,7 @@ json_escape(char *to, Str text)
     for (size_t done = 0; done < text.len;) {
         size_t plain = json_plain_bytes(text.ptr + done);
         plain = MIN(plain, text.len - done);
-        memcpy(to, text.ptr + done, 16);
+        memmove(to, text.ptr + done, 16); /* the padding of the text may be `to` */
         to += plain;
         done += plain;
         if (plain < 16 && done < text.len)
