@@ -50,6 +50,9 @@ set_source_files_properties(src/steps/script/engine.c PROPERTIES
 file(GLOB java_runtime CONFIGURE_DEPENDS src/steps/java/runtime/*.java)
 set_source_files_properties(src/steps/java/jvm.c PROPERTIES
   OBJECT_DEPENDS "${java_runtime}" COMPILE_OPTIONS "-Wa,-I${PROJECT_SOURCE_DIR}/src")
+file(GLOB_RECURSE starter CONFIGURE_DEPENDS packaging/starter/*)
+set_source_files_properties(src/cli/init.c PROPERTIES
+  OBJECT_DEPENDS "${starter}" COMPILE_OPTIONS "-Wa,-I${PROJECT_SOURCE_DIR}/packaging")
 
 set(CMAKE_BUILD_RPATH ${DUCKDB_DIR} ${PROJECT_BINARY_DIR}/tls)
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/samovar")
@@ -58,19 +61,14 @@ set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/samovar")
 file(GLOB_RECURSE web_sources CONFIGURE_DEPENDS web/src/* web/public/*)
 file(GLOB web_settings CONFIGURE_DEPENDS web/*.html web/*.json web/*.ts)
 add_custom_command(OUTPUT web_assets.c DEPENDS ${web_sources} ${web_settings} COMMENT "Building the designer"
-  COMMAND ${PROJECT_SOURCE_DIR}/scripts/build_web.sh web_assets.c)
+  COMMAND ${PROJECT_SOURCE_DIR}/scripts/build_web.sh web_assets.c web_notices.txt)
 target_sources(samovar_core PRIVATE web_assets.c)
 
 add_executable(samovar src/cli/main.c)
 target_link_libraries(samovar PRIVATE samovar_core)
-install(TARGETS samovar DESTINATION bin)
 foreach(script pan.sh kitchen.sh)
   file(CREATE_LINK samovar ${PROJECT_BINARY_DIR}/${script} SYMBOLIC)
-  install(FILES ${PROJECT_BINARY_DIR}/${script} DESTINATION bin)
 endforeach()
-install(FILES ${DUCKDB_DIR}/libduckdb.so DESTINATION lib/samovar)
-install(FILES ${DUCKDB_DIR}/LICENSE DESTINATION share/doc/samovar RENAME LICENSE.duckdb)
-install(FILES LICENSE DESTINATION share/doc/samovar)
 
 # For the server's TLS: see the source.
 foreach(name ssl crypto)
@@ -79,8 +77,11 @@ foreach(name ssl crypto)
     OUTPUT_NAME ${name} LIBRARY_OUTPUT_DIRECTORY tls COMPILE_OPTIONS "" LINK_OPTIONS "")
   target_link_libraries(openssl_${name} PRIVATE -l:libssl.so.3)
   add_dependencies(samovar openssl_${name})
-  install(TARGETS openssl_${name} DESTINATION lib/samovar)
 endforeach()
+
+if(NOT SAMOVAR_SANITIZE)
+  include(packaging/install.cmake)
+endif()
 
 # tests/unit/NAME.c becomes the program unit/NAME, through the target unit_NAME.
 add_custom_target(unit)

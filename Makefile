@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 BUILD = cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: all unit asan demo test test-all lint format bench install clean setup setup-test
+.PHONY: all unit asan demo test test-all lint format bench install deb tarball clean setup setup-test
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -29,6 +29,7 @@ test-all: test
 	@TEST_FILE_SERVERS=1 SAMOVAR=build/asan/samovar scripts/test.sh tests/remote/test_servers.py
 	@scripts/setup.sh mongodb
 	@TEST_MONGODB=1 SAMOVAR=build/asan/samovar scripts/test.sh --numprocesses $(JOBS) tests/mongo
+	@tests/packages/prove.sh
 
 lint: setup-test build/build.ninja
 	@scripts/lint.sh
@@ -42,7 +43,11 @@ bench: all
 	@/usr/bin/python3 -m bench $(ARGS)
 
 install: all
-	@cmake --install build --prefix "$(abspath $(PREFIX))" --strip
+	@cmake --install build --prefix "$$(realpath -ms "$(if $(filter ~/%,$(firstword $(PREFIX))),$(subst ~/,$(HOME)/,$(PREFIX)),$(PREFIX))")" --strip
+
+deb tarball: all
+	@scripts/setup.sh package
+	@packaging/$@.sh
 
 clean:
 	rm -rf build

@@ -1,8 +1,9 @@
 #!/usr/bin/env bash
-# build_web.sh OUT.c: writes the designer (web/) as C source.
+# build_web.sh OUT.c NOTICES: writes the designer (web/) as C source, and its packages' licences.
 # The result is kept under a hash of its sources, so that every build folder shares it.
 set -euo pipefail
 out=$(realpath -m "$1")
+notices=$(realpath -m "$2")
 cd "$(dirname "$0")/../web"
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/samovar/web
@@ -16,8 +17,10 @@ flock 8
 if [ ! -e "$kept" ]; then
     ../scripts/setup.sh web
     node_modules/.bin/vite build
-    find "$cache" -name '*.c' -mtime +7 -delete
+    find "$cache" -name '*.c*' -mtime +7 -delete
+    mv dist/notices.txt "$kept.notices"
     mv dist/assets.c "$kept.part"
     mv "$kept.part" "$kept"
 fi
+cp "$kept.notices" "$notices"
 cp "$kept" "$out"

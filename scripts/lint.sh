@@ -33,7 +33,7 @@ types() {
 
 lint '\.(c|h|cpp)$' clang-format --dry-run --Werror
 lint '^src/' /usr/bin/python3 scripts/check_source.py
-lint '\.sh$|^\.ci/run$' shellcheck
+lint '\.sh$|^\.ci/run$|^packaging/debian/p' shellcheck --external-sources
 lint '\.py$' /usr/bin/python3 -m flake8
 lint '^(bench|examples|scripts|spark)/.*\.py$' /usr/bin/python3 -m mypy --no-error-summary
 lint '^web/.*\.tsx?$' types

@@ -1,11 +1,12 @@
 // `vite build` writes the app as C source; `vite` serves it in front of a running `samovar serve`.
 import { defineConfig } from 'vite';
 import { embedAsC } from './embed';
+import { writeNotices } from './notices';
 
 const server = 'http://127.0.0.1:8765';
 
 export default defineConfig({
-  plugins: [embedAsC('dist', 'assets.c')],
+  plugins: [embedAsC('dist', 'assets.c'), writeNotices('dist/notices.txt')],
   logLevel: 'warn',
   build: {
     target: 'es2022',

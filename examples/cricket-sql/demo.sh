@@ -7,6 +7,7 @@ set -euo pipefail
 here=$(cd "$(dirname "$0")" && pwd)
 data=${1:-$here/../cricket/matches}
 samovar=${SAMOVAR:-$here/../../build/samovar}
+[ -n "${SAMOVAR:-}" ] || [ -x "$samovar" ] || samovar=samovar # an installed copy of this folder
 
 if ! "$samovar" sql -c 'use database cricket' 2>/dev/null; then
     "$samovar" sql "$here/setup.sql" --quiet

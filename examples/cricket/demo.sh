@@ -6,6 +6,7 @@ set -euo pipefail
 here=$(dirname "$0")
 data=${1:-$here/matches}
 samovar=${SAMOVAR:-$here/../../build/samovar}
+[ -n "${SAMOVAR:-}" ] || [ -x "$samovar" ] || samovar=samovar # an installed copy of this folder
 
 # The folder becomes part of a glob, in which its own name must match only itself.
 "$samovar" run "$here/1-raw.yml" -p "data=$(printf %s "${data%/}" | sed 's/[][*?{}\\]/\\&/g')"

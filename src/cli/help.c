@@ -3,6 +3,7 @@
 #include "cli/help.h"
 
 #include "base/suggest.h"
+#include "cli/manual.h"
 #include "expr/expr.h"
 #include "front/kettle/types.h"
 #include "server/inspect/catalog.h"
@@ -32,8 +33,8 @@ Status
 help_print_overview(Error *err)
 {
     Buf out = {0};
-    buf_add_text(&out, "Samovar turns nested JSON, flat files and databases into star-schema "
-                       "warehouses.\n\nusage: samovar COMMAND [OPTIONS]\n\n");
+    buf_add_text(&out,
+                 HELP_PURPOSE "\n\nusage: samovar COMMAND [OPTIONS]\n       samovar --version\n\n");
     for (const Command *const *command = commands; *command; command++)
         buf_printf(&out, "  %-10s %s\n", (*command)->name, (*command)->help);
     buf_add_text(&out, "\nOptions of every command:\n");
@@ -181,6 +182,14 @@ help(Cli *cli, Error *err)
         catalog_add_schema(cli->arena, &cli->settings, &out);
     else if (text_equal(topic, "functions"))
         expr_print_functions(&out);
+    else if (text_equal(topic, "man"))
+        manual_add_page(&out);
+    else if (text_equal(topic, "bash"))
+        manual_add_bash(&out);
+    else if (text_equal(topic, "zsh"))
+        manual_add_zsh(&out);
+    else if (text_equal(topic, "fish"))
+        manual_add_fish(&out);
     else
         add_steps(cli, topic, &guess, &out);
     add_action(cli, topic, &guess, &out);
@@ -201,7 +210,8 @@ help(Cli *cli, Error *err)
 
 const Command command_help = {
     .name = "help",
-    .usage = "[COMMAND | STEP | ACTION | steps | actions | functions | schema | kettle]",
+    .usage = "[COMMAND | STEP | ACTION | steps | actions | functions | schema | kettle |\n"
+             "       man | bash | zsh | fish]",
     .help = "Describes a command, a step or an action, or lists steps, actions or functions.",
     .max_operands = 1,
     .run = help,

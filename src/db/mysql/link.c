@@ -3,6 +3,7 @@
 #include "base/process.h"
 #include "db/mysql/connection.h"
 
+#include <dlfcn.h>
 #include <errmsg.h>
 #include <mysqld_error.h>
 #include <stdio.h>
@@ -154,11 +155,27 @@ infile_explain(void *state, char *to, unsigned size_bytes)
     return CR_UNKNOWN_ERROR;
 }
 
+/* MySQL 8 logs in through a plugin. The library looks only where Debian installs them, but an
+ * installation that carries the library has them beside it. */
+static void
+find_plugins(MYSQL *handle, Arena *arena)
+{
+    Dl_info library;
+    if (getenv("MARIADB_PLUGIN_DIR") || !dladdr((void *)my.mysql_init, &library))
+        return;
+    const char *path = library.dli_fname;
+    const char *folder =
+        arena_printf(arena, "%.*slibmariadb3/plugin", (int)(basename(path) - path), path);
+    if (access(folder, X_OK) == 0)
+        my.mysql_options(handle, MYSQL_PLUGIN_DIR, folder);
+}
+
 static void
 set_options(MyLink *link, Arena *arena, TlsMode tls)
 {
     const ServerSettings *settings = &((MyConnection *)link->db->state)->settings;
     MYSQL *handle = link->handle;
+    find_plugins(handle, arena);
     const char *home = getenv("HOME");
     const char *usual_file = arena_printf(arena, "%s/.my.cnf", home ? home : "");
     if (access(usual_file, R_OK) == 0)
