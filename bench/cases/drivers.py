@@ -9,8 +9,6 @@ from bench.case import Case
 from bench.cases.data import CHANGES, ORDERS, STOCK
 
 POSTGRES, MARIADB = "${env.POSTGRES_URL}", "${env.MYSQL_URL}"
-ODBC_POSTGRES = ("odbc:Driver=PostgreSQL Unicode;Servername=${env.PGHOST};Port=${env.PGPORT};"
-                 "Database=${env.PGDATABASE};UID=${env.PGUSER};PWD=${env.PGPASSWORD}")
 PSQL = 'psql -Xq -v ON_ERROR_STOP=1 -c "{}"'
 MYSQL = 'mariadb -u "$MYSQL_USER" --local-infile --quick "${{MYSQL_URL##*/}}" -e "{}"'
 PSQL_CLIENTS = (
@@ -56,7 +54,7 @@ CASES = [
     *driver("sqlite", "sqlite:stock.sqlite", 0.1),
     *driver("postgresql", POSTGRES, 0.1, "postgresql", PSQL_CLIENTS),
     *driver("mariadb", MARIADB, 0.05, "mariadb", MARIADB_CLIENTS),
-    *driver("odbc", ODBC_POSTGRES, 0.003, "postgresql"),
+    *driver("odbc", "odbc:Driver=SQLite3;Database=stock.sqlite", 0.02),
     upsert("sqlite", "sqlite:stock.sqlite"),
     upsert("postgresql", POSTGRES, "postgresql"),
     upsert("mariadb", MARIADB, "mariadb"),
