@@ -79,13 +79,17 @@ listen_mysql() {
 
 prepare_mongodb() {
     mkdir "$folder/data"
+    [ -z "$tls" ] || cat "$folder/server.key" "$folder/server.crt" >"$folder/server.pem"
 }
 
 listen_mongodb() {
+    local secure=()
+    [ -z "$tls" ] || secure=(--tlsMode requireTLS --tlsCertificateKeyFile "$folder/server.pem"
+        --tlsCAFile "$folder/server.crt" --tlsAllowConnectionsWithoutCertificates)
     "$(dirname "$0")/../.deps/mongodb/bin/mongod" --dbpath "$folder/data" --bind_ip 127.0.0.1 \
         --port "$1" --nounixsocket --wiredTigerCacheSizeGB 0.25 --fork --pidfilepath "$folder/pid" \
         --logpath "$folder/server.log" --setParameter diagnosticDataCollectionEnabled=false \
-        --setParameter enableTestCommands=1
+        --setParameter enableTestCommands=1 "${secure[@]}"
 }
 
 start() {

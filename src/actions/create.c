@@ -2,6 +2,7 @@
 #include "actions/selection.h"
 #include "base/file.h"
 #include "io/output.h"
+#include "io/remote/remote.h"
 
 typedef struct {
     const char *path, *text;
@@ -53,6 +54,8 @@ create_folder(Action *action, Error *err)
 {
     const CreateConfig *config = action->config;
     const char *path = config->path;
+    if (path_is_remote(path))
+        return remote_make_folder(path, config->if_exists == EXISTS_FAIL, err);
     TRY(target_settle(action->arena, config->if_exists, &path, err));
     TRY(file_make_parent(arena_printf(action->arena, "%s/", config->path), err));
     return path_is_folder(config->path)

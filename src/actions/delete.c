@@ -69,8 +69,8 @@ delete_folders(Action *action, Error *err)
     for (int i = 0; i < config->paths.count; i++) {
         const char *path = config->paths.items[i];
         if (path_is_remote(path))
-            return error_set(err, ERR_RUN, "only files can be deleted on a server, not %s", path);
-        if (!path_exists(path))
+            TRY(remote_delete_folder(path, err));
+        if (path_is_remote(path) || !path_exists(path))
             continue;
         if (!path_is_folder(path))
             return error_set(err, ERR_RUN, "%s is not a folder", path);

@@ -113,3 +113,11 @@ keyring_hide_queries(char *text)
         }
     }
 }
+
+const char *
+keyring_hidden(Arena *arena, Str text)
+{
+    char *copy = (char *)arena_text(arena, text);
+    keyring_hide_queries(copy);
+    return copy;
+}

@@ -21,3 +21,5 @@ const char *keyring_find(const UrlParts *url);
 
 /* In a message, overwrites with stars the signatures, tokens and keys in the queries of URLs. */
 void keyring_hide_queries(char *text);
+/* The same in a copy. */
+const char *keyring_hidden(Arena *arena, Str text);

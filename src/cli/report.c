@@ -2,6 +2,7 @@
 #include "cli/report.h"
 
 #include "base/file.h"
+#include "base/keyring.h"
 #include "base/log.h"
 #include "data/json_text.h"
 
@@ -89,7 +90,10 @@ void
 report_add_json_text(Buf *out, const char *text)
 {
     Arena arena = {0};
-    buf_add_str(out, text ? json_quote(&arena, arena_str(&arena, str_of(text))) : STR("null"));
+    buf_add_str(
+        out,
+        text ? json_quote(&arena, arena_str(&arena, str_of(keyring_hidden(&arena, str_of(text)))))
+             : STR("null"));
     arena_free(&arena);
 }
 

@@ -2,6 +2,7 @@
 #include "engine/rejects_file.h"
 
 #include "base/file.h"
+#include "base/keyring.h"
 #include "base/mem.h"
 #include "data/cast.h"
 #include "data/json_text.h"
@@ -124,6 +125,10 @@ add_row(Buf *out, const RejectedRow *entry)
         bool bare = column->type.kind == TYPE_DOUBLE
                         ? isfinite(value.real)
                         : type_is_number(column->type) || column->type.kind == TYPE_BOOL;
+        /* A column that names the row's file must not give away the signature of its URL. */
+        if (entry->input && text.len && text.len == strlen(entry->input) &&
+            text_equal(keyring_hidden(arena, text), entry->input))
+            text = str_of(entry->input);
         buf_add_text(out, i ? "," : "");
         bool raw = entry->batch->count != entry->schema->count;
         add_json_text(out, arena, str_of(raw ? "record" : entry->schema->items[i].name));
@@ -168,9 +173,12 @@ add_json_entry(const RejectedRow *entry, Buf *out)
 }
 
 void
-rejects_format(const Rejects *rejects, const RejectedRow *entry, Buf *out)
+rejects_format(const Rejects *rejects, const RejectedRow *given, Buf *out)
 {
-    Arena *arena = entry->batch->arena;
+    Arena *arena = given->batch->arena;
+    RejectedRow shown = *given, *entry = &shown;
+    if (given->reason.len && memchr(given->reason.ptr, '?', given->reason.len))
+        shown.reason = str_of(keyring_hidden(arena, given->reason));
     if (rejects->observer && rejects->observer->wants_rejected) {
         Buf line = {0};
         add_json_entry(entry, &line);

@@ -1,6 +1,7 @@
 /* What a step may ask of its run, outside push and produce. */
 #include "engine/internal.h"
 
+#include "base/keyring.h"
 #include <inttypes.h>
 
 Schema *
@@ -87,7 +88,7 @@ int
 run_add_input(Run *run, const char *name, const char *unit)
 {
     pthread_mutex_lock(&run->lock);
-    InputName input = {arena_text(&run->shared, str_of(name)), unit};
+    InputName input = {keyring_hidden(&run->shared, str_of(name)), unit};
     *LIST_ADD(&run->shared, &run->input_names) = input;
     int number = run->input_names.count; /* from 1, so that origin 0 is unknown */
     pthread_mutex_unlock(&run->lock);

@@ -3,6 +3,7 @@
 #include "server/runs.h"
 
 #include "base/file.h"
+#include "base/keyring.h"
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/process.h"
@@ -143,6 +144,7 @@ is_secret(Arena *arena, const Node *param)
     Error unused;
     return *param->text &&
            (name_is_secret(param->key) ||
+            !text_equal(keyring_hidden(arena, str_of(param->text)), param->text) ||
             (db_url_parse(arena, param->text, &url, &unused) == OK && url.password));
 }
 

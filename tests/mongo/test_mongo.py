@@ -154,3 +154,16 @@ def test_kettle_expands_an_array_and_pushes_to_one(samovar, db):
     assert stored(db.b) == [
         {"k": 1, "at": {"d": DAY}, "l": [{"m": [{"v": "1.5"}]}, {"m": [{"v": "2.0"}]}]},
         {"k": 3, "at": {"d": DAY}}]
+
+
+def test_tls_needs_a_trusted_certificate_for_that_server(samovar):
+    url, folder = scratch_server("mongodb", "--tls")
+    plain = f"mongodb://127.0.0.1:{urlsplit(url).port}/tls?serverSelectionTimeoutMS=9000&tls=true"
+    trusted = f"{plain}&tlsCAFile={folder}/server.crt"
+    samovar.write("a.csv", "n\n7\n")
+    samovar.env["URL"] = trusted
+    run(samovar, "{read: a.csv}", step("write", "a"))
+    run(samovar, step("read", "a"), "{write: out.jsonl}")
+    assert json.loads(samovar.read("out.jsonl"))["document"]["n"] == 7
+    for samovar.env["URL"] in plain, trusted.replace("127.0.0.1", "localhost"):
+        assert "TLS handshake failed" in run(samovar, step("read", "a"), status=1).stderr

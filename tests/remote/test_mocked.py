@@ -2,12 +2,13 @@
 
 import base64
 import json
+import time
 from urllib.parse import quote
 
 import pytest
 
 from kettle.test_flows import fields, ktr, output, tags
-from support.file_servers import KEY_ID, SECRET, Mock, isolate
+from support.file_servers import KEY_ID, SECRET, Mock, certificate, isolate
 
 NUMBERS = "n\n" + "".join(f"{n}\n" for n in range(1000))
 
@@ -31,6 +32,10 @@ def run(samovar, *steps, command="run", status=0):
 
 def read(samovar, path, **options):
     return run(samovar, {"read": path, **options}, {"write": "-"}).stdout
+
+
+def trusting(folder):
+    return ";ca_file=" + quote(str(folder / "server.crt"), safe="")
 
 
 def test_globs_folders_and_pages(samovar, mock):
@@ -201,3 +206,100 @@ def test_kettle_steps(samovar, mock):
 def test_messages_hide_the_signature_of_a_url(samovar, mock):
     url = f"http://{mock.host}/a.csv?v=2&X-Amz-Signature=hunter2&api_key=hunter2"
     assert "?v=2&X-Amz-Signature=*******&" in run(samovar, {"read": url}, status=1).stderr
+
+
+def test_rejects_and_reports_hide_the_signature_of_a_url(samovar, mock):
+    mock.files["/a.csv"] = b"n\n1\nx\n"
+    url = f"http://{mock.host}/a.csv?X-Amz-Signature=hunter2"
+    run(samovar, {"read": url, "columns": {"n": "text"}, "file_column": "f"},
+        {"compute": {"m": "n::int"}}, command="check", status=None)
+    for rejects in "r.jsonl", "r.csv":
+        samovar.run("run", "p.yml", "--rejects", rejects, "--report", "report.json", status=None)
+        assert "Signature=*******" in samovar.read(rejects)
+        assert "hunter2" not in samovar.read(rejects) + samovar.read("report.json")
+    samovar.run("run", "p.yml", "--report", "report.json", status=1)
+    assert "Signature=*******" in samovar.read("report.json")
+
+
+@pytest.mark.parametrize("encoded", [True, False])
+def test_odd_keys_are_listed_as_they_are(samovar, mock, encoded):
+    mock.encodes_keys = encoded
+    names = ["a b", "a+b", "a%41", "é<&>"] + ["a\x01\rb"] * encoded
+    mock.files = {f"/bkt/in/x +y/{name}.csv": b"n\n1\n" for name in names}
+    assert read(samovar, "s3://bkt/in/*/*.csv") == "n\n" + "1\n" * len(names)
+
+
+def test_an_empty_page_does_not_end_a_listing(samovar, mock):
+    mock.files["/bkt/in/a.csv"] = b"n\n1\n"
+    page = (b"<ListBucketResult><IsTruncated>true</IsTruncated>"
+            b"<NextContinuationToken>20</NextContinuationToken></ListBucketResult>")
+    mock.fault = lambda request: (
+        (200, page, {}) if "list-type" in request.path and "token" not in request.path else None)
+    assert read(samovar, "s3://bkt/in") == "n\n1\n"
+
+
+@pytest.mark.parametrize("fault, message", [
+    ((200, b"  ", {}), "cut short"), (200, "200 Injected"), ("drop", "tried 2 times")])
+def test_an_upload_is_done_only_when_the_server_says_so(samovar, mock, fault, message):
+    samovar.write("a.csv", NUMBERS)
+    mock.fault = lambda request: (
+        fault if request.command == "POST" and "uploadId" in request.path else None)
+    result = run(samovar, {"read": "a.csv"},
+                 {"write": f"s3://{KEY_ID};retries=1:{SECRET}@bkt/b.csv"}, status=1)
+    assert message in result.stderr and not mock.files and not mock.uploads
+
+
+def test_a_busy_server_is_left_alone_as_long_as_it_asks(samovar, mock):
+    mock.files["/a.csv"], times = b"n\n1\n", []
+
+    def fault(request):
+        times.append(time.monotonic())
+        return (429, b"", {"Retry_After": 1}) if len(times) == 1 else None
+
+    mock.fault = fault
+    assert read(samovar, f"http://{mock.host}/a.csv") == "n\n1\n"
+    assert times[1] - times[0] >= 1
+
+
+def test_a_redirect_takes_no_password_to_another_server(samovar, mock):
+    with Mock() as other:
+        other.files["/b.csv"] = b"n\n1\n"
+        mock.fault = lambda request: (302, b"", {"Location": f"http://{other.host}/b.csv"})
+        assert read(samovar, f"http://ann:hunter2@{mock.host}/a.csv") == "n\n1\n"
+        assert not any("Authorization" in headers for _, _, headers in other.seen)
+        other.seen.clear()
+        assert "302" in run(samovar, {"read": "s3://bkt/a.csv"}, status=1).stderr
+        assert not other.seen
+        other.shutdown()
+
+
+def test_https_needs_a_trusted_certificate_for_that_server(samovar, mock):
+    with Mock(certificate(samovar.folder, "DNS:other.invalid")) as server:
+        url = f"https://{trusting(samovar.folder)}@{server.host}/a.csv"
+        assert "certificate" in run(samovar, {"read": url}, status=1).stderr
+        assert not server.seen
+        server.shutdown()
+    with Mock(certificate(samovar.folder)) as server:
+        server.files["/bkt/a.csv"] = b"n\n1\n"
+        url = f"https://{server.host}/bkt/a.csv"
+        assert "ca_file" in run(samovar, {"read": url}, status=1).stderr
+        assert read(samovar, url.replace("//", f"//{trusting(samovar.folder)}@")) == "n\n1\n"
+        samovar.env.update(SSL_CERT_FILE="server.crt", AWS_ENDPOINT_URL=f"https://{server.host}")
+        run(samovar, {"read": "s3://bkt/a.csv"}, {"write": "s3://bkt/b.csv"})
+        assert server.files["/bkt/b.csv"] == b"n\n1\n"
+        server.fault = lambda request: (302, b"", {"Location": f"http://{mock.host}/a.csv"})
+        run(samovar, {"read": url}, status=1)
+        assert not mock.seen
+        server.shutdown()
+
+
+def test_folders_are_made_and_deleted(samovar, mock):
+    kept = {"/bkt/dd/a": b"", "/bkt/d.csv": b""}
+    mock.files = kept | {f"/bkt/d/{name}": b"" for name in ["", ".a", "b/", "b/c", "e//f", "g/h/i"]}
+    samovar.write("j.yml", "job:\n  - delete_folders: s3://bkt/d/\n  - create_folder: s3://bkt/n\n")
+    samovar.run("run", "j.yml")
+    assert mock.files == kept | {"/bkt/n/": b""}
+    for path, message in ("s3://bkt/", "will not delete"), ("s3://bkt/d.csv", "not a folder"):
+        samovar.write("j.yml", f"job:\n  - delete_folders: {path}\n")
+        assert message in samovar.run("run", "j.yml", status=1).stderr
+    assert len(mock.files) == 3

@@ -4,11 +4,12 @@ import getpass
 import os
 import shutil
 from pathlib import Path
+from urllib.parse import quote
 
 import pytest
 
 from kettle.test_flows import fields, kjb, ktr, tags
-from remote.test_mocked import NUMBERS, read, run
+from remote.test_mocked import NUMBERS, read, run, trusting
 from support import file_servers
 from support.file_servers import KEY_ID, PASSWORD, SECRET, isolate
 
@@ -79,6 +80,53 @@ def test_write_replace_list_move_and_delete(samovar, request, kind):
         f"copy_files: {{'{root}/d': got, '{root}/e': got}}\n    subfolders: true")
     assert names(samovar.folder / "got") == ["big", "empty", "f/" + odd.split("/")[-1]]
     assert (samovar.folder / "got/big").read_bytes() == big
+
+
+@pytest.mark.parametrize("kind", ["s3", "ftp", "sftp"])
+def test_folders_are_made_and_deleted(samovar, request, kind):
+    root, _ = request.getfixturevalue(kind)
+    samovar.write("up/sub/.a ~*'(!.csv", "n\n1\n")
+    samovar.write("up/b.csv", "n\n2\n")
+    job(samovar, f"create_folder: '{root}/d/e f/g/'", f"create_folder: '{root}/d/e f'",
+        f"copy_files: {{up: '{root}/d'}}\n    subfolders: true", f"copy_files: {{up: '{root}/dd'}}")
+    strict = f"create_folder: '{root}/d/e f/g'\n    if_exists: fail"
+    samovar.write("j.yml", f"job:\n  - {strict}\n")
+    assert "exists already" in samovar.run("run", "j.yml", status=1).stderr
+    if kind != "s3":
+        served = request.getfixturevalue("served")
+        (served / "d/link").symlink_to(served / "dd")
+        (served / "link").symlink_to(served / "dd")
+    job(samovar, f"delete_folders: ['{root}/d', '{root}/absent', '{root}/link']", strict)
+    assert read(samovar, f"{root}/**/*.csv") == "n\n2\n"
+
+
+@pytest.mark.parametrize("kind, login", [("explicit", "ftp://ann;tls"), ("implicit", "ftps://ann")])
+def test_ftp_over_tls(samovar, served, kind, login):
+    samovar.write("a.csv", NUMBERS)
+    with file_servers.secure_server(served, kind) as port:
+        rest = f":{quote(PASSWORD, safe='')}@127.0.0.1:{port}/d"
+        assert "certificate" in run(samovar, {"read": login + rest}, status=1).stderr
+        root = login + trusting(served) + rest
+        run(samovar, {"read": "a.csv"}, {"write": f"{root}/a.csv"})
+        assert read(samovar, f"{root}/*.csv") == NUMBERS
+
+
+def test_ftps_never_sends_a_file_in_the_clear(samovar, served):
+    (served / "a.csv").write_text(NUMBERS)
+    with file_servers.secure_server(served, "clear-data") as port:
+        url = f"ftps://ann{trusting(served)}:{quote(PASSWORD, safe='')}@127.0.0.1:{port}/a.csv"
+        assert "SSL" in run(samovar, {"read": url}, status=1).stderr
+
+
+def test_sftp_with_a_password(samovar, served):
+    samovar.write("a.csv", NUMBERS)
+    with file_servers.secure_server(served, "sftp") as port:
+        url = (f"sftp://ann;known_hosts={quote(str(served / 'known_hosts'), safe='')}:"
+               f"{quote(PASSWORD, safe='')}@127.0.0.1:{port}/d/a.csv")
+        run(samovar, {"read": "a.csv"}, {"write": url})
+        assert read(samovar, url) == NUMBERS
+        wrong = run(samovar, {"read": url.replace("hunter2", "hunter2x")}, status=1)
+        assert "uthentication" in wrong.stderr
 
 
 def test_s3_pages(samovar, s3):

@@ -6,11 +6,12 @@ import hashlib
 import http.server
 import os
 import socket
+import ssl
 import subprocess
 import sys
 import threading
 import time
-from urllib.parse import parse_qsl, quote, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, quote_plus, unquote, urlsplit
 from xml.sax.saxutils import escape
 
 from support.runner import ROOT
@@ -51,6 +52,8 @@ class Handler(http.server.BaseHTTPRequestHandler):
         path, query = unquote(url.path), dict(parse_qsl(url.query, keep_blank_values=True))
         if isinstance(fault, int):
             self.answer(fault, b"<Error><Code>Injected</Code></Error>")
+        elif isinstance(fault, tuple):
+            self.answer(fault[0], fault[1], **fault[2])
         elif fault == "drop":
             pass
         elif "list-type" in query:
@@ -86,16 +89,19 @@ class Handler(http.server.BaseHTTPRequestHandler):
             if path.startswith(bucket + prefix):
                 head, slash, tail = path[len(bucket + prefix):].partition("/")
                 names.add(prefix + head + slash + ("" if "delimiter" in query else tail))
-        left = sorted(name for name in names if name > query.get("continuation-token", ""))
-        page = "".join(
-            f"<Contents><Key>{escape(name)}</Key><LastModified>2024-01-31T09:30:00.000Z"
+        last = bytes.fromhex(query.get("continuation-token", "")).decode()
+        left = sorted(name for name in names if name > last)
+        spell = quote_plus if self.server.encodes_keys else escape
+        page = "<EncodingType>url</EncodingType>" * self.server.encodes_keys + "".join(
+            f"<Contents><Key>{spell(name)}</Key><LastModified>2024-01-31T09:30:00.000Z"
             f"</LastModified><Size>{len(self.server.files[bucket + name])}</Size></Contents>"
-            if bucket + name in self.server.files else
-            f"<CommonPrefixes><Prefix>{escape(name)}</Prefix></CommonPrefixes>"
+            if bucket + name in self.server.files
+            and not (name.endswith("/") and name != prefix and "delimiter" in query) else
+            f"<CommonPrefixes><Prefix>{spell(name)}</Prefix></CommonPrefixes>"
             for name in left[:PAGE_KEYS])
         if len(left) > PAGE_KEYS:
             page += ("<IsTruncated>true</IsTruncated><NextContinuationToken>"
-                     f"{escape(left[PAGE_KEYS - 1])}</NextContinuationToken>")
+                     f"{left[PAGE_KEYS - 1].encode().hex()}</NextContinuationToken>")
         self.answer(200, f"<ListBucketResult>{page}</ListBucketResult>".encode())
 
     def multipart(self, path, query, body):
@@ -106,26 +112,44 @@ class Handler(http.server.BaseHTTPRequestHandler):
         elif self.command == "PUT":
             uploads[query["uploadId"]][int(query["partNumber"])] = body
             self.answer(200, ETag='"part"')
+        elif query["uploadId"] not in uploads:
+            self.answer(404, b"<Error><Code>NoSuchUpload</Code></Error>")
         else:
             parts = uploads.pop(query["uploadId"])
             if self.command == "POST":
                 self.server.files[path] = b"".join(parts[n] for n in sorted(parts))
-            self.answer(200)
+            self.answer(200, b"<CompleteMultipartUploadResult></CompleteMultipartUploadResult>")
 
 
 class Mock(http.server.ThreadingHTTPServer):
-    """`fault(request)` gives None, a status, "drop" (no answer) or "cut" (half an answer)."""
+    """`fault(request)` gives None, a status, "drop" (no answer), "cut" (half an answer) or a whole
+    (status, body, headers). `identity` is a certificate and its key."""
 
-    def __init__(self):
+    def __init__(self, identity=None):
         super().__init__(("127.0.0.1", 0), Handler)
+        if identity:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(*identity)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
+        self.encodes_keys = True
         self.files, self.uploads, self.seen, self.tags = {}, {}, [], True
         self.fault = lambda request: None
         self.host = f"127.0.0.1:{self.server_port}"
         threading.Thread(target=self.serve_forever, args=[0.01], daemon=True).start()
 
     def handle_error(self, request, client_address):
-        if not isinstance(sys.exception(), ConnectionError):  # a reader may stop after a sample
+        if not isinstance(sys.exception(), (ConnectionError, ssl.SSLError)):  # a reader may stop
             super().handle_error(request, client_address)
+
+
+def certificate(folder, name="IP:127.0.0.1"):
+    """A self-signed one, and its key."""
+    files = folder / "server.crt", folder / "server.key"
+    subprocess.run(["openssl", "req", "-x509", "-newkey", "ec", "-pkeyopt",
+                    "ec_paramgen_curve:P-256", "-nodes", "-subj", "/CN=test", "-addext",
+                    f"subjectAltName={name}", "-out", files[0], "-keyout", files[1]],
+                   check=True, capture_output=True)
+    return files
 
 
 def free_ports(count):
@@ -180,6 +204,16 @@ def sftp_server(folder):
         os.makedirs("/run/sshd", exist_ok=True)
     with running(["/usr/sbin/sshd", "-D", "-e", "-f", folder / "config"], folder, port):
         yield f"sftp://{getpass.getuser()}@127.0.0.1:{port}{folder}", port
+
+
+@contextlib.contextmanager
+def secure_server(folder, kind):
+    """Gives the port of one of secure_servers.py."""
+    port, = free_ports(1)
+    certificate(folder)
+    argv = [sys.executable, ROOT / "tests/support/secure_servers.py", kind, str(port), PASSWORD]
+    with running(argv, folder, port):
+        yield port
 
 
 @contextlib.contextmanager

@@ -47,10 +47,11 @@ aim(Request *request)
              (long)(request->upload ? CURLFTP_CREATE_DIR_RETRY : CURLFTP_CREATE_DIR_NONE));
     struct curl_slist *list = curl_list_of(&request->scratch, &commands);
     if (!is_sftp(place)) {
+        /* Unless told, libcurl lets an ftps:// server send the files themselves in the clear. */
+        bool wants_tls = text_equal(settings->tls, "true") || text_equal(place->scheme, "ftps");
         CURL_SET(handle, POSTQUOTE, list); /* by then a reused connection is back in its folder */
         CURL_SET(handle, SERVER_RESPONSE_TIMEOUT, (long)(place->timeout_ms / 1000));
-        CURL_SET(handle, USE_SSL,
-                 (long)(text_equal(settings->tls, "true") ? CURLUSESSL_ALL : CURLUSESSL_NONE));
+        CURL_SET(handle, USE_SSL, (long)(wants_tls ? CURLUSESSL_ALL : CURLUSESSL_NONE));
         CURL_SET(handle, FTPPORT, text_equal(settings->active, "true") ? "-" : NULL);
         CURL_SET(handle, TRANSFERTEXT,
                  (long)(text_equal(settings->ascii, "true") && !request->no_body));
@@ -154,6 +155,8 @@ list(Place *place, ListQuery query, Listing *listing, Error *err)
             !str_starts_with(name, str_of(query.prefix)))
             continue;
         entry.path = arena_printf(arena, "%s%.*s", folder, STR_ARG(name));
+        if (query.links_are_files && entry.kind == PATH_ABSENT)
+            entry.kind = PATH_FILE;
         bool is_link = entry.kind == PATH_ABSENT;
         if (is_link)
             TRY(look(place, entry.path, &entry, err));
@@ -240,7 +243,7 @@ replace(Place *place, const char *from, const char *to, Error *err)
 }
 
 static Status
-rename_file(Place *place, const char *from, const char *to, Error *err)
+make_parents(Place *place, const char *to, Error *err)
 {
     /* The * lets the command fail, as it does for a folder that is there. */
     for (const char *slash = to; *to && (slash = strchr(slash + 1, '/'));) {
@@ -250,7 +253,33 @@ rename_file(Place *place, const char *from, const char *to, Error *err)
         TRY(request_run(&(Request){place, "write", to, .commands = {command}, .no_body = true},
                         err));
     }
+    return OK;
+}
+
+static Status
+rename_file(Place *place, const char *from, const char *to, Error *err)
+{
+    TRY(make_parents(place, to, err));
     return replace(place, from, to, err);
+}
+
+static Status
+make_folder(Place *place, const char *path, Error *err)
+{
+    TRY(make_parents(place, path, err));
+    const char *command = arena_printf(place->arena, "%s %s", is_sftp(place) ? "mkdir" : "MKD",
+                                       argument(place, path));
+    return request_run(&(Request){place, "create", path, .commands = {command}, .no_body = true},
+                       err);
+}
+
+static Status
+remove_folder(Place *place, const char *path, Error *err)
+{
+    const char *command = arena_printf(place->arena, "%s %s", is_sftp(place) ? "rmdir" : "RMD",
+                                       argument(place, path));
+    return request_run(&(Request){place, "delete", path, .commands = {command}, .no_body = true},
+                       err);
 }
 
 static Status
@@ -277,11 +306,13 @@ discard(Upload *upload)
     (void)!delete_file(&upload->place, upload->pending, true, &unused);
 }
 
-const Protocol protocol_ftp = {"ftp ftps",  "tls active ascii ca_file",
-                               NULL,        aim,
-                               look,        list,
-                               remove_file, rename_file,
-                               send_hidden, publish,
-                               discard};
-const Protocol protocol_sftp = {"sftp",      "key known_hosts", sftp_settle, aim,     look,   list,
-                                remove_file, rename_file,       send_hidden, publish, discard};
+const Protocol protocol_ftp = {"ftp ftps",   "tls active ascii ca_file",
+                               NULL,         aim,
+                               look,         list,
+                               remove_file,  rename_file,
+                               send_hidden,  publish,
+                               discard,      make_folder,
+                               remove_folder};
+const Protocol protocol_sftp = {"sftp",  "key known_hosts", sftp_settle,  aim,         look,
+                                list,    remove_file,       rename_file,  send_hidden, publish,
+                                discard, make_folder,       remove_folder};

@@ -32,10 +32,11 @@ typedef struct {
 typedef LIST(Listed) Listing;
 
 typedef struct {
-    const char *folder; /* empty, or ending in a slash */
-    const char *prefix; /* of the names in it */
-    bool deep;          /* all files below may be given in place of its folders */
-    bool must_exist;    /* FTP answers alike for a folder that is missing and one that is shut */
+    const char *folder;   /* empty, or ending in a slash */
+    const char *prefix;   /* of the names in it */
+    bool deep;            /* all files below may be given in place of its folders */
+    bool must_exist;      /* FTP answers alike for a folder that is missing and one that is shut */
+    bool links_are_files; /* and are not followed */
 } ListQuery;
 
 struct Upload {
@@ -62,6 +63,10 @@ struct Protocol {
     Status (*send)(Upload *upload, Error *err);                                   /* optional */
     Status (*publish)(Upload *upload, Error *err);
     void (*discard)(Upload *upload);
+    /* With `list`. Paths end in no slash. The first also makes the folders above; the second
+     * removes one that is empty. */
+    Status (*make_folder)(Place *place, const char *path, Error *err);
+    Status (*remove_folder)(Place *place, const char *path, Error *err);
 };
 
 extern const Protocol protocol_s3, protocol_http, protocol_ftp, protocol_sftp;

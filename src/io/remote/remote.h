@@ -22,6 +22,10 @@ MUST_USE Status remote_add_matching(Arena *arena, FileList *files, const FileQue
 /* A download. After a dropped connection it goes on where it was, unless the file has changed. */
 MUST_USE Status remote_open(const char *url, ByteSource **source, Error *err);
 MUST_USE Status remote_delete(const char *url, Error *err);
+/* With any folders above it. */
+MUST_USE Status remote_make_folder(const char *url, bool must_be_new, Error *err);
+/* With all that is in it, following no link. One that is absent is no failure. */
+MUST_USE Status remote_delete_folder(const char *url, Error *err);
 /* Sets `*done` if the two are one file, or if their server could rename the one to the other. */
 MUST_USE Status remote_rename(const char *from, const char *to, bool *done, Error *err);
 

@@ -10,7 +10,13 @@
 #include <pthread.h>
 #include <unistd.h>
 
-enum { KEPT_SETS = 16, BUFFER_BYTES = 512 << 10, FIRST_WAIT_MS = 100, LONGEST_WAIT_MS = 20000 };
+enum {
+    KEPT_SETS = 16,
+    BUFFER_BYTES = 512 << 10,
+    FIRST_WAIT_MS = 100,
+    LONGEST_WAIT_MS = 20000,
+    LONGEST_ASKED_WAIT_S = 120
+};
 
 /* Sets of open connections that no request is using. Logging in costs more than a small file. */
 static struct {
@@ -222,13 +228,22 @@ s3_fault(const Request *request)
 }
 
 static bool
+is_cut_short(const Request *request)
+{
+    return request->ending && request->status < 300 &&
+           !memmem(request->content.ptr, request->content.len, request->ending,
+                   strlen(request->ending));
+}
+
+static bool
 may_pass(const Request *request)
 {
     long status = request->status;
     switch (request->code) {
     case CURLE_OK: /* S3 may report a fault after it has answered 200 */
         return status < 300 || status == 408 || status == 429 || (status >= 500 && status != 501) ||
-               str_equal(s3_fault(request), STR("RequestTimeout"));
+               str_equal(s3_fault(request), STR("RequestTimeout")) ||
+               str_equal(s3_fault(request), STR("OperationAborted"));
     case CURLE_COULDNT_CONNECT:
         return true;
     case CURLE_OPERATION_TIMEDOUT:
@@ -254,7 +269,9 @@ describe_failure(const Request *request, Error *err)
     size_t shown = strcspn(request->path, place->protocol == &protocol_http ? "?" : "");
     error_format(err, "cannot %s %s%.*s: ", request->doing, place->root, (int)shown, request->path);
     Str fault = s3_fault(request);
-    if (request->code == CURLE_OK)
+    if (request->code == CURLE_OK && !fault.len && is_cut_short(request))
+        error_append(err, "the answer is cut short, or is not from S3");
+    else if (request->code == CURLE_OK)
         error_append(err, "the server answered %ld%s%s", request->status, fault.len ? " " : "",
                      SHOW(fault));
     else
@@ -264,6 +281,9 @@ describe_failure(const Request *request, Error *err)
         error_append(err,
                      "; the server's key is not the one in %s. Log in once with ssh to check it",
                      place->settings.known_hosts);
+    else if (request->code == CURLE_PEER_FAILED_VERIFICATION)
+        error_append(err,
+                     "; to trust a private authority, name its certificate in the setting ca_file");
     if (request->code == CURLE_OK && (request->status == 401 || request->status == 403))
         error_append(err, "; check the credentials, and what they allow");
     if (request->failures > 1)
@@ -292,7 +312,7 @@ request_conclude(Request *request, bool *again, Error *err)
     bool fine = request_is_delivering(request) && request->code == CURLE_OK;
     request->content = arena_str(place->arena, buf_str(&request->body));
     Status st = OK;
-    if (!fine || s3_fault(request).ptr) {
+    if (!fine || s3_fault(request).ptr || is_cut_short(request)) {
         request->failures++;
         request->absent = is_web(request) ? request->status == 404 || request->status == 410
                                           : request->code == CURLE_REMOTE_FILE_NOT_FOUND ||
@@ -304,11 +324,14 @@ request_conclude(Request *request, bool *again, Error *err)
         if (process_stop_requested() && !request->tidying)
             st = process_check_stop(err);
     }
+    curl_off_t asked_s = 0;
+    (libcurl.curl_easy_getinfo)(request->handle, CURLINFO_RETRY_AFTER, &asked_s);
     request_abandon(request);
     if (st != OK || !*again)
         return st;
     int64_t wait_ms =
         MIN((int64_t)FIRST_WAIT_MS << MIN(request->failures - 1, 16), LONGEST_WAIT_MS);
+    wait_ms = MAX(wait_ms, MIN(MAX(asked_s, 0), LONGEST_ASKED_WAIT_S) * 1000);
     return process_sleep_ms(wait_ms + process_clock_ns() % wait_ms / 2, err);
 }
 

@@ -11,6 +11,7 @@ struct Request {
     const char *method, *query; /* HTTP and S3; optional */
     TextList headers;
     const char *text;     /* to post */
+    const char *ending;   /* optional: an answer without this text was cut short */
     const Upload *upload; /* to send a part of */
     int64_t offset, size_bytes;
     const char *commands[2]; /* FTP and SFTP: run in place of a transfer, and never twice */

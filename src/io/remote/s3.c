@@ -6,7 +6,7 @@
 #include "io/remote/request.h"
 #include "io/xml_text.h"
 
-enum { PART_BYTES = 16 << 20, MOST_PARTS = 10000 };
+enum { PART_BYTES = 16 << 20, MOST_PARTS = 10000, LARGEST_PART_GB = 5, COMPLETION_PATIENCE = 10 };
 
 static const char *
 bucket_url(const Place *place, Arena *arena)
@@ -78,14 +78,26 @@ time_ns(const char *text)
     return (((days * 24 + n[3]) * 60 + n[4]) * 60 + n[5]) * 1000000000;
 }
 
+/* XML cannot hold every character of a key, so we ask for them form-encoded. Not all servers obey.
+ */
+static const char *
+key_in(Arena *arena, Str item, const char *name, bool is_encoded)
+{
+    char *key = (char *)arena_text(arena, str_of(text_in(arena, item, name)));
+    for (char *plus = key; is_encoded && (plus = strchr(plus, '+'));)
+        *plus = ' ';
+    return is_encoded ? percent_decode(arena, str_of(key)) : key;
+}
+
 static void
 read_page(Arena *arena, Str page, Listing *listing)
 {
+    bool is_encoded = text_equal(text_in(arena, page, "EncodingType"), "url");
     XmlTag tag;
     Str item = {0};
     for (Str rest = page;
          xml_find_tag(&rest, "Contents", &tag) && xml_take_content(&rest, &tag, &item);) {
-        Listed file = {text_in(arena, item, "Key"), PATH_FILE,
+        Listed file = {key_in(arena, item, "Key", is_encoded), PATH_FILE,
                        .modified_ns = time_ns(text_in(arena, item, "LastModified"))};
         if (!int_parse(str_of(text_in(arena, item, "Size")), &file.size_bytes))
             file.size_bytes = -1;
@@ -94,50 +106,46 @@ read_page(Arena *arena, Str page, Listing *listing)
     }
     for (Str rest = page;
          xml_find_tag(&rest, "CommonPrefixes", &tag) && xml_take_content(&rest, &tag, &item);) {
-        Str folder = str_of(text_in(arena, item, "Prefix"));
+        Str folder = str_of(key_in(arena, item, "Prefix", is_encoded));
         if (folder.len)
             *LIST_ADD(arena, listing) =
                 (Listed){arena_text(arena, str_slice(folder, 0, folder.len - 1)), PATH_FOLDER, -1};
     }
 }
 
-/* `options` are the parameters that sort before list-type, each followed by &. */
+/* `*token` is empty for the first page, and again after the last. Any page may be empty. */
 static Status
-fetch_page(Place *place, const char *prefix, const char *options, const char *limit, Str *page,
-           Error *err)
+fetch_page(Place *place, const char *prefix, bool deep, const char *limit, const char **token,
+           Str *page, Error *err)
 {
-    Request request = {place, "list", prefix,
-                       .query = arena_printf(place->arena, "%slist-type=2&%sprefix=%s", options,
-                                             limit, percent_encode(place->arena, prefix))};
+    Arena *arena = place->arena;
+    const char *query = arena_printf(
+        arena, "%s%s%s%sencoding-type=url&list-type=2&%sprefix=%s",
+        **token ? "continuation-token=" : "", percent_encode(arena, *token), **token ? "&" : "",
+        deep ? "" : "delimiter=%2F&", limit, percent_encode(arena, prefix));
+    Request request = {place, "list", prefix, .query = query, .ending = "</ListBucketResult>"};
     TRY(request_run(&request, err));
     *page = request.content;
-    if (!memmem(page->ptr, page->len, "</ListBucketResult>", strlen("</ListBucketResult>")))
-        return error_set(err, ERR_RUN, "cannot list %s%s: the answer is not an S3 listing",
+    bool has_more = text_equal(text_in(arena, *page, "IsTruncated"), "true");
+    const char *next = has_more ? text_in(arena, *page, "NextContinuationToken") : "";
+    if (has_more && (!*next || text_equal(next, *token)))
+        return error_set(err, ERR_RUN, "cannot list %s%s: the server gives no next page",
                          place->root, prefix);
+    *token = next;
     return OK;
 }
 
 static Status
 s3_list(Place *place, ListQuery query, Listing *listing, Error *err)
 {
-    Arena *arena = place->arena;
-    const char *prefix = arena_printf(arena, "%s%s", query.folder, query.prefix);
-    for (const char *token = "";;) {
+    const char *prefix = arena_printf(place->arena, "%s%s", query.folder, query.prefix),
+               *token = "";
+    do {
         Str page = {0};
-        TRY(fetch_page(place, prefix,
-                       arena_printf(arena, "%s%s%s%s", *token ? "continuation-token=" : "",
-                                    percent_encode(arena, token), *token ? "&" : "",
-                                    query.deep ? "" : "delimiter=%2F&"),
-                       "", &page, err));
-        read_page(arena, page, listing);
-        if (!text_equal(text_in(arena, page, "IsTruncated"), "true"))
-            return OK;
-        const char *next = text_in(arena, page, "NextContinuationToken");
-        if (!*next || text_equal(next, token))
-            return error_set(err, ERR_RUN, "cannot list %s%s: the server gives no next page",
-                             place->root, prefix);
-        token = next;
-    }
+        TRY(fetch_page(place, prefix, query.deep, "", &token, &page, err));
+        read_page(place->arena, page, listing);
+    } while (*token);
+    return OK;
 }
 
 static Status
@@ -147,19 +155,22 @@ s3_look(Place *place, const char *path, Listed *found, Error *err)
     if (!*path || str_ends_with(str_of(path), STR("/")))
         return OK;
     TRY(request_look(place, path, found, err));
-    if (found->kind != PATH_ABSENT)
-        return OK;
-    Str page = {0};
-    TRY(fetch_page(place, arena_printf(place->arena, "%s/", path), "", "max-keys=1&", &page, err));
-    if (xml_find_tag(&page, "Contents", &(XmlTag){0}))
-        *found = (Listed){path, PATH_FOLDER, -1};
+    const char *prefix = arena_printf(place->arena, "%s/", path), *token = "";
+    for (bool first = true; found->kind == PATH_ABSENT && (first || *token); first = false) {
+        Str page = {0};
+        TRY(fetch_page(place, prefix, true, first ? "max-keys=1&" : "", &token, &page, err));
+        if (xml_find_tag(&page, "Contents", &(XmlTag){0}))
+            *found = (Listed){path, PATH_FOLDER, -1};
+    }
     return OK;
 }
 
 static Status
 s3_remove(Place *place, const char *path, Error *err)
 {
-    return request_run(&(Request){place, "delete", path, "DELETE"}, err);
+    Request request = {place, "delete", path, "DELETE"};
+    Status st = request_run(&request, err);
+    return request.absent ? OK : st;
 }
 
 static void
@@ -170,14 +181,35 @@ add_header(Request *request, const char *name, const char *value)
         *LIST_ADD(arena, &request->headers) = arena_printf(arena, "%s: %s", name, value);
 }
 
+static void
+describe_object(Request *request, const char *type)
+{
+    add_header(request, "content-type", type);
+    add_header(request, "x-amz-acl", request->place->settings.acl);
+    add_header(request, "x-amz-server-side-encryption", request->place->settings.encryption);
+}
+
+/* A folder is an empty object whose key ends in a slash. */
+static Status
+s3_make_folder(Place *place, const char *path, Error *err)
+{
+    Request request = {place, "create", arena_printf(place->arena, "%s/", path), "PUT", .text = ""};
+    describe_object(&request, "application/x-directory");
+    return request_run(&request, err);
+}
+
+static Status
+s3_remove_folder(Place *place, const char *path, Error *err)
+{
+    return s3_remove(place, arena_printf(place->arena, "%s/", path), err);
+}
+
 static Status
 begin_upload(Upload *upload, Error *err)
 {
     Place *place = &upload->place;
     Request request = {place, "write", place->path, .query = "uploads=", .text = ""};
-    add_header(&request, "content-type", "application/octet-stream");
-    add_header(&request, "x-amz-acl", place->settings.acl);
-    add_header(&request, "x-amz-server-side-encryption", place->settings.encryption);
+    describe_object(&request, "application/octet-stream");
     TRY(request_run(&request, err));
     const char *id = text_in(place->arena, request.content, "UploadId");
     if (!*id)
@@ -191,8 +223,11 @@ static Status
 s3_send(Upload *upload, Error *err)
 {
     Place *place = &upload->place;
-    TRY(begin_upload(upload, err));
     int64_t part_bytes = MAX(PART_BYTES, upload->size_bytes / MOST_PARTS + 1);
+    if (part_bytes > (int64_t)LARGEST_PART_GB << 30)
+        return error_set(err, ERR_RUN, "cannot write %s%s: S3 takes at most %d parts of %d GB",
+                         place->root, place->path, MOST_PARTS, LARGEST_PART_GB);
+    TRY(begin_upload(upload, err));
     Buf parts = {0};
     Status st = OK;
     buf_add_text(&parts, "<CompleteMultipartUpload>");
@@ -221,10 +256,19 @@ static Status
 s3_publish(Upload *upload, Error *err)
 {
     Place *place = &upload->place;
-    Request request = {place, "write", place->path, .query = upload->pending,
-                       .text = upload->receipt};
+    Request request = {place,
+                       "write",
+                       place->path,
+                       .query = upload->pending,
+                       .text = upload->receipt,
+                       .ending = "</CompleteMultipartUploadResult>"};
     add_header(&request, "content-type", "application/xml");
-    return request_run(&request, err);
+    place->timeout_ms *= COMPLETION_PATIENCE; /* joining the parts can take minutes */
+    Status st = request_run(&request, err);
+    place->timeout_ms /= COMPLETION_PATIENCE;
+    if (st != OK && request.absent && request.failures > 1)
+        error_append(err, "; an earlier answer was lost, so the whole object may be there");
+    return st;
 }
 
 static void
@@ -247,4 +291,6 @@ const Protocol protocol_s3 = {
     .send = s3_send,
     .publish = s3_publish,
     .discard = s3_discard,
+    .make_folder = s3_make_folder,
+    .remove_folder = s3_remove_folder,
 };
