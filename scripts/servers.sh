@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Scratch database servers on loopback, for tests and benchmarks. They do not survive a crash.
-#   servers.sh start KIND FOLDER [--tls]   prints the URL; KIND is mariadb, mongodb, mysql or postgresql
+#   servers.sh start KIND FOLDER [--tls]   prints the URL; KIND is mariadb, mongodb, mysql, postgresql
+#                                          or seaweedfs
 #   servers.sh stop FOLDER                 stops the server and removes the folder
 # --tls makes a certificate for 127.0.0.1, FOLDER/server.crt, and has the server offer it.
 set -euo pipefail
@@ -92,6 +93,32 @@ listen_mongodb() {
         --setParameter enableTestCommands=1 "${secure[@]}"
 }
 
+prepare_seaweedfs() {
+    mkdir "$folder/data"
+}
+
+# An S3 server with the bucket `bkt`. It takes eight ports.
+listen_seaweedfs() {
+    local key=${S3_KEY_ID:-etl} secret=${S3_SECRET:-etl} port=$1 ports=() part
+    for part in s3 master volume filer; do
+        ports+=("-$part.port=$port" "-$part.port.grpc=$((port + 1))")
+        port=$((port + 2))
+    done
+    AWS_ACCESS_KEY_ID=$key AWS_SECRET_ACCESS_KEY=$secret "$(dirname "$0")/../.deps/seaweedfs/bin/weed" \
+        server -dir="$folder/data" -ip=127.0.0.1 -ip.bind=127.0.0.1 -master.telemetry=false -filer -s3 \
+        -s3.port.iceberg=0 -master.volumeSizeLimitMB=64 -volume.max=40 "${ports[@]}" \
+        </dev/null >"$folder/server.log" 2>&1 &
+    echo $! >"$folder/pid"
+    while kill -0 $!; do
+        ((SECONDS < 300)) || kill -KILL $!
+        grep -q "Start Seaweed S3 API Server" "$folder/server.log" &&
+            curl -sSf --noproxy '*' --aws-sigv4 aws:amz:us-east-1:s3 -u "$key:$secret" \
+                -H x-amz-content-sha256:UNSIGNED-PAYLOAD -X PUT "http://127.0.0.1:$1/bkt" && return
+        sleep 0.3
+    done
+    return 1
+}
+
 start() {
     local kind=$1 port
     mkdir -p "$folder"
@@ -117,7 +144,7 @@ stop() {
 }
 
 case ${1:-}:${2:-} in
-start:mariadb | start:mongodb | start:mysql | start:postgresql)
+start:mariadb | start:mongodb | start:mysql | start:postgresql | start:seaweedfs)
     folder=$(realpath -m "${3:?the folder is missing}") tls=${4:-}
     start "$2"
     ;;
@@ -125,5 +152,5 @@ stop:?*)
     folder=$(realpath -m "$2")
     stop
     ;;
-*) fail "usage: servers.sh start mariadb|mongodb|mysql|postgresql FOLDER [--tls], or servers.sh stop FOLDER" ;;
+*) fail "usage: servers.sh start mariadb|mongodb|mysql|postgresql|seaweedfs FOLDER [--tls], or servers.sh stop FOLDER" ;;
 esac

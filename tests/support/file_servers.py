@@ -219,17 +219,10 @@ def secure_server(folder, kind):
 @contextlib.contextmanager
 def s3_server(folder):
     """Gives the endpoint of a SeaweedFS that has the bucket `bkt`."""
-    ports = free_ports(8)
-    names = [f"-{part}.port{kind}" for part in ("s3", "master", "volume", "filer")
-             for kind in ("", ".grpc")]
-    argv = [ROOT / ".deps/seaweedfs/bin/weed", "server", f"-dir={folder}", "-ip=127.0.0.1",
-            "-ip.bind=127.0.0.1", "-master.telemetry=false", "-filer", "-s3", "-s3.port.iceberg=0",
-            "-master.volumeSizeLimitMB=64", "-volume.max=40",
-            *(f"{name}={port}" for name, port in zip(names, ports))]
-    with running(argv, folder, ports[0], AWS_ACCESS_KEY_ID=KEY_ID, AWS_SECRET_ACCESS_KEY=SECRET):
-        endpoint = f"http://127.0.0.1:{ports[0]}"
-        subprocess.run(["curl", "-sSf", "--noproxy", "*", "--retry", "9", "--retry-all-errors",
-                        "--aws-sigv4", "aws:amz:us-east-1:s3", "-u", f"{KEY_ID}:{SECRET}", "-H",
-                        "x-amz-content-sha256:UNSIGNED-PAYLOAD", "-X", "PUT", f"{endpoint}/bkt"],
-                       check=True)
-        yield endpoint
+    script = ROOT / "scripts/servers.sh"
+    try:
+        url = subprocess.check_output([script, "start", "seaweedfs", folder / "s3"], text=True,
+                                      env={**os.environ, "S3_KEY_ID": KEY_ID, "S3_SECRET": SECRET})
+        yield f"http://127.0.0.1:{urlsplit(url).port}"
+    finally:
+        subprocess.call([script, "stop", folder / "s3"])

@@ -7,13 +7,20 @@ from pathlib import Path
 
 import asyncssh
 from pyftpdlib.authorizers import DummyAuthorizer
-from pyftpdlib.handlers import TLS_FTPHandler
+from pyftpdlib.handlers import TLS_DTPHandler, TLS_FTPHandler
 from pyftpdlib.servers import FTPServer
 
 KIND, PORT, PASSWORD = sys.argv[1], int(sys.argv[2]), sys.argv[3]
 
 
+class Data(TLS_DTPHandler):
+    def readable(self):
+        """libcurl starts its handshake before the command, which pyftpdlib takes for a hang-up."""
+        return (self.receive or self._initialized) and super().readable()
+
+
 class Ftp(TLS_FTPHandler):
+    dtp_handler = Data
     certfile, keyfile = str(Path("server.crt").resolve()), str(Path("server.key").resolve())
     tls_control_required, tls_data_required = True, KIND != "clear-data"
     authorizer = DummyAuthorizer()
