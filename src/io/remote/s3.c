@@ -240,8 +240,6 @@ s3_send(Upload *upload, Error *err)
             .upload = upload,
             .offset = i * part_bytes,
             .size_bytes = MIN(part_bytes, upload->size_bytes - i * part_bytes)};
-        /* SeaweedFS gzips a part of no stated type, and must then unpack it for every read. */
-        add_header(&request, "content-type", "application/octet-stream");
         st = request_run(&request, err);
         buf_printf(&parts, "<Part><PartNumber>%d</PartNumber><ETag>", i + 1);
         if (st == OK && !(request.etag && xml_escape(&parts, str_of(request.etag), false)))
