@@ -23,6 +23,7 @@ test: lint all asan
 	@SAMOVAR=build/asan/samovar scripts/test.sh --numprocesses $(JOBS)
 
 test-all: test
+	@TEST_EVERY_FILE=1 scripts/test.sh --numprocesses $(JOBS) tests/messy
 	@scripts/setup.sh mysql
 	@TEST_MYSQL_KIND=mysql SAMOVAR=build/asan/samovar scripts/test.sh --numprocesses $(JOBS) -k mysql
 	@scripts/setup.sh files

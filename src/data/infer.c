@@ -24,6 +24,9 @@ enum {
 
 enum { LONGEST_NUMBER = 96 };
 
+static const char mark_choice[] = "`decimal_mark:` or `group_mark:`";
+static const char order_choice[] = "`format: day-first` or `format: month-first`";
+
 static void
 keep_example(Inference *inference, Str text)
 {
@@ -214,7 +217,7 @@ two_way_number_result(Arena *arena, const Inference *inference, char separator)
         return number_result(&inference->point, false);
     if (!has_point && separator == ';')
         return number_result(&inference->comma, true);
-    return doubtful(arena, inference, "`decimal_mark:` or `group_mark:`");
+    return doubtful(arena, inference, mark_choice);
 }
 
 static Inferred
@@ -228,7 +231,7 @@ time_result(Arena *arena, const Inference *inference)
     if (refused & (NOT_DAY_FIRST | NOT_MONTH_FIRST))
         result.format.mask = refused & NOT_DAY_FIRST ? "month-first" : "day-first";
     else if (seen & SEEN_TWO_ORDERS)
-        return doubtful(arena, inference, "`format: day-first` or `format: month-first`");
+        return doubtful(arena, inference, order_choice);
     result.type.kind = seen & SEEN_NO_DATE ? TYPE_TIME
                        : seen & SEEN_ZONE  ? TYPE_INSTANT
                        : seen & SEEN_TIME  ? TYPE_TIMESTAMP
@@ -249,4 +252,56 @@ infer_result(Arena *arena, const Inference *inference, char separator)
     if (!point->refused || !comma->refused)
         return number_result(point->refused ? comma : point, point->refused);
     return time_result(arena, inference);
+}
+
+Inferred
+infer_result_marked(Arena *arena, const Inference *inference, char separator, char preferred)
+{
+    Inference marked = *inference;
+    if (preferred && marked.seen & SEEN_TWO_MARKS && !marked.point.refused && !marked.comma.refused)
+        (preferred == ',' ? &marked.point : &marked.comma)->refused = true;
+    return infer_result(arena, &marked, separator);
+}
+
+void
+infer_files_add(InferFiles *files, const Inference *file, const Inferred *own, char separator)
+{
+    if (!file->count)
+        return;
+    files->several_separators |= files->plain.count && files->separator != separator;
+    files->separator = separator;
+    files->in_doubt |= own->doubt != NULL;
+    Inference plain = *file;
+    plain.point = own->format.decimal_mark ? file->comma : file->point;
+    plain.point.group_mark = '\0';
+    plain.point.refused |= own->type.kind == TYPE_TEXT && !own->doubt;
+    plain.comma.refused = true;
+    plain.seen &= ~(uint32_t)(SEEN_TWO_ORDERS | SEEN_TWO_MARKS);
+    if (type_is_temporal(own->type))
+        plain.refused = NOT_BOOL;
+    if (!own->doubt)
+        plain.example[0] = '\0';
+    infer_merge(&files->plain, &plain);
+}
+
+bool
+infer_files_differ(Arena *arena, const InferFiles *files, const Inferred *together)
+{
+    return (files->several_separators || (together->type.kind == TYPE_TEXT && !together->doubt)) &&
+           infer_result(arena, &files->plain, 0).type.kind != TYPE_TEXT;
+}
+
+Inferred
+infer_files_result(Arena *arena, const InferFiles *files)
+{
+    Inferred result = infer_result(arena, &files->plain, 0);
+    if (!files->in_doubt)
+        return result;
+    return doubtful(arena, &files->plain, type_is_number(result.type) ? mark_choice : order_choice);
+}
+
+bool
+infer_is_same_family(Type a, Type b)
+{
+    return (type_is_number(a) && type_is_number(b)) || (type_is_temporal(a) && type_is_temporal(b));
 }

@@ -41,3 +41,26 @@ typedef struct {
 /* `separator` is that of the file's fields, or 0: with ';', 1,234 has a decimal comma. If the
  * values were only a sample, convert with CastRules.inferred. */
 Inferred infer_result(Arena *arena, const Inference *inference, char separator);
+
+/* The same, but a `preferred` mark ('.' or ',', or 0) is the decimal one wherever it can be. */
+Inferred infer_result_marked(Arena *arena, const Inference *inference, char separator,
+                             char preferred);
+
+/* A column of several files, where each file may spell it in its own way. It starts zeroed. */
+typedef struct {
+    Inference plain; /* as if every file had our plain spelling */
+    char separator;
+    bool several_separators;
+    bool in_doubt; /* some file, taken alone, can be read in two ways: see plain.example */
+} InferFiles;
+
+/* `own` is the result for that file alone. */
+void infer_files_add(InferFiles *files, const Inference *file, const Inferred *own, char separator);
+/* Whether each file needs its own spelling: they have different separators, and so come from
+ * different programs, or nothing but text fits them `together`. */
+bool infer_files_differ(Arena *arena, const InferFiles *files, const Inferred *together);
+/* The result where they do. Its format is plain. */
+Inferred infer_files_result(Arena *arena, const InferFiles *files);
+
+/* Whether both are numbers, or both dates or times, so that one format suits both. */
+bool infer_is_same_family(Type a, Type b);

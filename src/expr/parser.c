@@ -27,8 +27,10 @@ typedef enum {
 typedef struct {
     Binder *binder;
     Str source;
-    Token token;       /* the next one */
-    const char *place; /* what an error is about */
+    Token token;           /* the next one */
+    const char *place;     /* what an error is about */
+    const Expr *bare_null; /* the latest word `null`, and the token after it */
+    const char *after_null;
     int depth;
     const Expr *const *args;
     int arg_count;
@@ -380,7 +382,8 @@ parse_word(Parser *parser, const Expr **out)
         return wrap(parser, word, "NOT", out);
     }
     if (accept(parser, "null")) {
-        *out = expr_null(binder, type);
+        *out = parser->bare_null = expr_null(binder, type);
+        parser->after_null = parser->token.text.ptr;
         return OK;
     }
     if (accept(parser, "true") || accept(parser, "false")) {
@@ -478,6 +481,17 @@ struct Operator {
 
 static const Operator *find_operator(Token token);
 
+/* The bare word only: a value that merely happens to be NULL, or (null), compares as in SQL. */
+static Status
+refuse_null_comparison(Parser *parser, Token sign)
+{
+    parser->place = sign.text.ptr;
+    bool is_unequal = token_is(sign, "<>") || token_is(sign, "!=");
+    return error_set(parser->err, ERR_USAGE,
+                     "a comparison with null is never true; write `is %snull`",
+                     is_unequal ? "not " : "");
+}
+
 static Status
 parse_binary(Parser *parser, const Operator *op, Token where, const Expr **left)
 {
@@ -487,7 +501,11 @@ parse_binary(Parser *parser, const Operator *op, Token where, const Expr **left)
         return apply_interval(parser, where, &args, left);
     }
     add(parser, &args, *left);
+    bool has_null = *left == parser->bare_null && where.text.ptr == parser->after_null;
     TRY(parse_into(parser, op->level, &args));
+    has_null |= args.items[1] == parser->bare_null && parser->token.text.ptr == parser->after_null;
+    if (op->level == LEVEL_COMPARE && has_null)
+        return refuse_null_comparison(parser, where);
     if (op->level == LEVEL_MATCH && accept(parser, "escape"))
         TRY(parse_into(parser, op->level, &args));
     return call_at(parser, where, op->function ? op->function : op->spelling, &args, left);

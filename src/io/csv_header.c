@@ -62,6 +62,18 @@ csv_names_find(const CsvNames *names, const char *name)
     return slot && slot->key.ptr ? slot->position : -1;
 }
 
+int
+csv_names_shared(const CsvNames *names, const CsvNames *others)
+{
+    int shared = 0;
+    for (int i = 0; i < names->list.count; i++) {
+        const char *name = names->list.items[i];
+        shared += (i < others->list.count && text_equal(name, others->list.items[i])) ||
+                  csv_names_find(others, name) >= 0;
+    }
+    return shared;
+}
+
 /* Where the line after the one at `start` starts, or SIZE_MAX if more text is needed. */
 static size_t
 skip_line(Str text, size_t start, bool whole)
@@ -124,6 +136,21 @@ csv_cell_is_filled(const CsvTable *table, const CsvRecord *record, size_t index)
 }
 
 bool
+csv_is_totals_label(Str cell)
+{
+    static const char *const labels[] = {"total",    "totals", "grand total",
+                                         "subtotal", "summe",  "gesamt"};
+    while (cell.len && strchr("\" :", cell.ptr[cell.len - 1]))
+        cell.len--;
+    if (cell.len && *cell.ptr == '"')
+        cell = str_slice(cell, 1, cell.len);
+    for (size_t i = 0; i < COUNT_OF(labels); i++)
+        if (str_equal_nocase(cell, str_of(labels[i])))
+            return true;
+    return false;
+}
+
+bool
 csv_record_is_sparse(const CsvTable *table, const CsvRecord *record, size_t width)
 {
     size_t filled = 0;
@@ -155,10 +182,17 @@ is_title(Arena *arena, const CsvLayout *layout, const CsvTable *table, const Csv
     if (!layout->guess || !csv_record_is_sparse(table, record, (size_t)known))
         return false;
     CsvNames names = csv_record_names(arena, table, record);
-    int shared = 0;
-    for (int i = 0; i < names.list.count; i++)
-        shared += csv_names_find(&layout->names, names.list.items[i]) >= 0;
-    return 2 * shared <= known;
+    return 2 * csv_names_shared(&names, &layout->names) <= known;
+}
+
+static bool
+is_usual(const CsvLayout *layout, const CsvTable *table, size_t at, const CsvNames *names)
+{
+    const CsvRecord *record = &table->records[at];
+    bool is_spaced = record->count > 1 && !layout->dialect.trim &&
+                     str_starts_with(csv_raw_field(table, record, 1), STR(" "));
+    return !is_spaced && csv_names_shared(names, &layout->names) == layout->names.list.count &&
+           (at + 1 == table->count || record[1].count == record->count);
 }
 
 /* False if more text is needed. */
@@ -174,6 +208,8 @@ find_header(Arena *arena, const CsvLayout *layout, Str text, bool whole, CsvHead
         return false;
     if (at == table.count || at > CSV_MAX_TITLE_LINES)
         at = 0;
+    if (layout->guess && at + 1 == table.count && !whole)
+        return false;
     const CsvRecord *record = &table.records[at];
     *header = (CsvHeader){.size_bytes = text.len,
                           .found = table.count > 0,
@@ -184,6 +220,7 @@ find_header(Arena *arena, const CsvLayout *layout, Str text, bool whole, CsvHead
         header->size_bytes = csv_next_line(text, table.ends[record->first + record->count - 1]);
         header->names = csv_record_names(arena, &table, record);
         header->width = (int)record->count;
+        header->is_usual = layout->guess && is_usual(layout, &table, at, &header->names);
     }
     return true;
 }

@@ -15,6 +15,8 @@ typedef struct {
 CsvNames csv_names_new(Arena *arena, const Str *names, int count);
 /* The name's position, or -1. */
 int csv_names_find(const CsvNames *names, const char *name);
+/* How many of `names` are among `others`. */
+int csv_names_shared(const CsvNames *names, const CsvNames *others);
 
 /* How the files of one input are laid out. */
 typedef struct {
@@ -34,7 +36,9 @@ typedef struct {
     int64_t line;      /* of the header, from 1 */
     int title_lines;
     CsvNames names;
-    int width; /* the header's fields: its names, then any empty ones at its end */
+    int width;     /* the header's fields: its names, then any empty ones at its end */
+    bool is_usual; /* with `guess`: it has the layout's names, no spaces that the layout would keep,
+                      and the first row's width */
 } CsvHeader;
 
 /* Reads the start of a file, which is `whole` or may end in the middle of a record. The result
@@ -43,6 +47,9 @@ CsvHeader csv_read_header(Arena *arena, const CsvLayout *layout, Str text, bool 
 
 /* False for a field that is blank, or just a pair of quotes. */
 bool csv_cell_is_filled(const CsvTable *table, const CsvRecord *record, size_t index);
+
+/* Whether it is a word such as Total, in quotes or not. */
+bool csv_is_totals_label(Str cell);
 
 /* ---- Shared with the sniffer ---- */
 

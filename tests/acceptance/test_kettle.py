@@ -1,12 +1,11 @@
 """Cases whose results come from real Kettle, run as they are and as `convert` prints them."""
 
 import json
-import os
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
+from support.clones import clone_folder
 
 from support.runner import ROOT
 
@@ -75,10 +74,7 @@ def test_what_kettle_corrupts_comes_out_whole(samovar, shared, name, launcher):
 @pytest.fixture
 def clones(shared):
     """Git clones of public projects, each in a folder named owner+name."""
-    folder = Path(os.environ.get("SAMOVAR_CLONES", shared.parent / ".mirror"))
-    if not (folder / "abevieiramota+book-pentaho-kettle-solutions").is_dir():
-        pytest.skip("no clone of the Sakila job: set SAMOVAR_CLONES")
-    return folder
+    return clone_folder("abevieiramota+book-pentaho-kettle-solutions").parent
 
 
 def test_sakila_loads_as_in_kettle(samovar, shared, clones, mysql_server):

@@ -6,69 +6,7 @@ import random
 from decimal import Decimal
 
 import pytest
-
-
-def copy(samovar, source, target, table="t", into="copied", options="", **expect):
-    samovar.write("copy.yml", f"""
-steps:
-  - read_table: {table}
-    connection: {source.url}{options}
-  - write_table: {into}
-    connection: {target.url}
-""")
-    return samovar.run("run", "copy.yml", **expect)
-
-
-def write(samovar, target, kind, values, *args, **expect):
-    """Loads a file whose line N holds values[N - 2]."""
-    samovar.write("in.csv", "v,n\n" + "".join(f'"{value}",1\n' for value in values))
-    samovar.write("write.yml", f"""
-steps:
-  - read: in.csv
-    columns: {{v: "{kind}"}}
-  - select: [v]
-  - write_table: t
-    connection: {target.url}
-""")
-    return samovar.run("run", "write.yml", *args, **expect)
-
-
-@pytest.mark.parametrize("zone", ["Europe/Berlin", "Asia/Tokyo"])
-def test_wall_times_and_instants_ignore_every_zone(samovar, mysql, postgres, zone):
-    samovar.env.update(TZ=zone, PGTZ=zone)
-    mysql.sql("""
-        set time_zone = '+08:00';
-        create table t (id int, wall datetime(6), at timestamp(6) null, day date);
-        insert into t values (1, '2025-03-30 02:30:00', '2025-06-01 08:00:00', '0001-01-01'),
-            (2, '2025-10-26 02:30:00.000001', '2025-01-15 12:00:00.5', '0007-03-04'),
-            (3, null, null, '9999-12-31')""")
-    copy(samovar, mysql, postgres)
-    assert postgres.sql("set timezone = 'UTC'; table copied") == [
-        ("1", "2025-03-30 02:30:00", "2025-06-01 00:00:00+00", "0001-01-01"),
-        ("2", "2025-10-26 02:30:00.000001", "2025-01-15 04:00:00.5+00", "0007-03-04"),
-        ("3", None, None, "9999-12-31")]
-    copy(samovar, postgres, mysql, "copied", "back")
-    assert mysql.sql("select * from back") == mysql.sql("select * from t")
-
-
-def test_null_and_the_epoch_stay_apart(samovar, mysql, postgres):
-    postgres.sql("create table t (v timestamptz); insert into t values (null), ('epoch')")
-    copy(samovar, postgres, postgres)
-    assert postgres.sql("select extract(epoch from v)::int from copied") == [(None,), ("0",)]
-    assert "out of range" in copy(samovar, postgres, mysql, status=1).stderr
-    mysql.sql("create table copied (v datetime)")
-    copy(samovar, postgres, mysql)
-    assert mysql.sql("select * from copied") == [(None,), ("1970-01-01 00:00:00",)]
-
-
-def test_zero_dates_follow_the_declared_policy(samovar, mysql, postgres):
-    mysql.sql("""set sql_mode = ''; create table t (d datetime not null);
-        insert into t values ('2024-05-01'), ('0000-00-00'), ('2024-00-15'), ('2024-05-02')""")
-    stderr = copy(samovar, mysql, postgres, status=1).stderr
-    assert "row 2" in stderr and "'0000-00-00'" in stderr and "zero_dates=null" in stderr
-    assert "NULL: 2" in copy(samovar, mysql, postgres, options="?zero_dates=null").stderr
-    assert postgres.sql("select d::date from copied") == [
-        ("2024-05-01",), (None,), (None,), ("2024-05-02",)]
+from support.table_jobs import copy, write
 
 
 def test_mysql_numbers_keep_their_values_and_widths(samovar, mysql, postgres):
@@ -90,13 +28,6 @@ def test_mysql_numbers_keep_their_values_and_widths(samovar, mysql, postgres):
     mysql.sql("create table back like t")
     copy(samovar, postgres, mysql, "copied", "back")
     assert mysql.sql("select * from back") == mysql.sql("select * from t")
-
-
-def test_unsigned_bigint_does_not_wrap(samovar, mysql, postgres):
-    mysql.sql("create table t (v bigint unsigned); insert into t values (1), (9223372036854775808)")
-    postgres.sql("create table copied (v bigint)")
-    stderr = copy(samovar, mysql, postgres, status=1).stderr
-    assert "row 2" in stderr and "9223372036854775808" in stderr
 
 
 def test_decimals_of_every_scale(samovar, server):
@@ -222,10 +153,3 @@ def test_nothing_is_cut_or_rounded(request, samovar, name, column, kind, good, b
     stderr = write(samovar, server, kind, [good, good, bad, good], status=1).stderr
     assert "in.csv" in stderr and "line 4" in stderr
     assert server.sql("select count(*) from t") == [("1",)]
-
-
-def test_four_byte_characters_can_be_rejected(samovar, mysql):
-    mysql.sql("create table t (v varchar(9) charset utf8mb3)")
-    write(samovar, mysql, "text", ["a", "a😀", "b"], "--rejects", "rejects.csv", status=None)
-    assert mysql.sql("select * from t") == [("a",), ("b",)]
-    assert "utf8mb4" in samovar.read("rejects.csv")

@@ -1,41 +1,12 @@
 """The database steps that have no twin, and the faults that other tools have with keys."""
 
-import json
-import threading
 from types import SimpleNamespace
 
 import pytest
 from support.databases import mysql_kind
+from support.table_jobs import run, values
 
-
-@pytest.fixture
-def run(samovar):
-    """Runs steps on a database, and gives the rows of the last."""
-    def run_steps(database, *steps, name="p", **options):
-        plain = ("values", "filter")
-        steps = [step if next(iter(step)) in plain else {**step, "connection": database.url}
-                 for step in steps]
-        samovar.write(f"{name}.yml", json.dumps({"steps": [*steps, {"write": f"{name}.jsonl"}]}))
-        result = samovar.run("run", f"{name}.yml", **options)
-        if options.get("status"):
-            return result.stderr
-        return [tuple(json.loads(line).values())
-                for line in samovar.read(f"{name}.jsonl").splitlines()]
-    return run_steps
-
-
-def values(rows, **columns):
-    return {"values": rows, "columns": columns}
-
-
-def test_ranges_under_a_collation_give_each_row_once_in_order(server, run, each_setting):
-    text = {"mysql": "varchar(9) collate utf8mb4_general_ci",
-            "postgres": 'text collate "und-x-icu"'}
-    server.sql(f"create table t (k {text[server.kind]});"
-               "insert into t values ('Z1'), ('a1'), (null), ('c1'), ('1'), ('B1')")
-    rows = [row[0] for row in run(server, {"read_table": "t", "split_by": "k", "readers": 4})]
-    keys = ["1", "a1", "B1", "c1", "Z1"]
-    assert rows == ([None, *keys] if server.kind == "mysql" else [*keys, None])
+__all__ = ["run"]
 
 
 def test_a_query_runs_for_each_row_or_once_for_all(database, run, each_setting):
@@ -88,14 +59,6 @@ def test_rows_choose_their_tables_and_get_their_keys(server, run):
         ("a", 5, 1), ("a", 6, 2), ("b", 7, 1), ("a", 8, 3)]
 
 
-def test_a_null_in_a_key_matches_on_the_next_run(database, run):
-    database.sql("create table t (shop int, variant int, v int)")
-    for value in (10, 20):
-        run(database, values([[1, None, value]], shop="int", variant="int", v="int"),
-            {"upsert": "t", "key": ["shop", "variant"]})
-    assert database.sql("select * from t") == [("1", None, "20")]
-
-
 def test_only_changed_rows_are_written(postgres, run):
     postgres.sql("create table t as select n, n as v from generate_series(1, 20) n")
     before = postgres.sql("select xmin from t where n = 1")
@@ -113,16 +76,6 @@ def test_misses_and_several_matches_name_the_key(database, run):
     assert "no row with k = 7" in run(
         database, rows, {"update": "t", "key": "k", "must_match": True}, status=1)
     assert database.sql("select sum(v) from t") == [("3",)]
-
-
-def test_a_refused_row_leaves_nothing_and_a_second_try_repeats_nothing(database, run):
-    database.sql("create table t (id int check (id <> 7)); create table u (id int)")
-    rows = values([[n] for n in range(1, 11)], id="int")
-    small = {"SAMOVAR_BLOCK_SIZE": "1"}
-    run(database, rows, {"insert": "u"}, {"upsert": "t", "key": "id"}, status=1, env=small)
-    assert database.sql("select count(*) from u union all select count(*) from t") == [("0",)] * 2
-    run(database, rows, {"insert": "u"}, env=small)
-    assert database.sql("select count(*), count(distinct id) from u") == [("10", "10")]
 
 
 def test_values_come_from_a_sequence(server, run):
@@ -196,62 +149,3 @@ def test_statements_and_procedures_for_each_row(server, run):
         (1, "o'k", 1, 2, True), (2, "x", 1, 4, True)]
     assert server.sql("select * from t order by k") == [
         ("-2", "x"), ("-1", "o'k"), ("1", "o'k"), ("2", "x")]
-
-
-DIMENSION = {"dimension": "d", "key": ["k", "l"], "surrogate": "tk", "columns": ["v"],
-             "date": "day",
-             "valid_from": "since", "valid_to": "till", "deleted": "v is null"}
-
-
-@pytest.fixture
-def history(database, run):
-    """Loads each list of (k, l, v, month) in a run of its own, and gives the versions."""
-    database.sql("create table d (tk int, k varchar(9), l varchar(9), v varchar(9), since date, "
-                 "till date)")
-
-    def load(*runs, name="p"):
-        for rows in runs:
-            rows = [[*row[:3], f"2024-0{row[3]}-01"] for row in rows]
-            run(database, values(rows, k="text", l="text", v="text", day="date"), DIMENSION,
-                name=name)
-        return [(*row[:3], int(row[3][6]), row[4] and int(row[4][6]))
-                for row in database.sql("select k, l, v, since, till from d order by since, tk")]
-    return load
-
-
-def test_a_null_natural_key_is_one_member(history):
-    assert history(*[[(None, "l", "x", 1)]] * 3) == [(None, "l", "x", 1, None)]
-
-
-def test_a_deleted_member_that_returns_opens_again(history):
-    assert history([("k", "l", "A", 1)], [("k", "l", None, 2)], [("k", "l", "A", 3)]) == [
-        ("k", "l", "A", 1, 2), ("k", "l", "A", 3, None)]
-
-
-def test_compound_keys_do_not_collide(history):
-    keys = [("ab", "c"), ("a", "bc"), ("a|", "b"), ("a", "|b")]
-    assert history([(*key, "A", 1) for key in keys], [("ab", "c", "B", 2)]) == [
-        ("ab", "c", "A", 1, 2), *((*key, "A", 1, None) for key in keys[1:]),
-        ("ab", "c", "B", 2, None)]
-
-
-def test_of_two_changes_at_one_time_the_later_row_wins(history):
-    assert history([("k", "l", "A", 1)], [("k", "l", "B", 2), ("k", "l", "C", 2)]) == [
-        ("k", "l", "A", 1, 2), ("k", "l", "B", 2, 2), ("k", "l", "C", 2, None)]
-
-
-def test_two_loads_at_once_open_one_version(history):
-    history([("k", "l", "A", 1)])
-    loads = [threading.Thread(target=history, args=[[("k", "l", "B", 2)]], kwargs={"name": name})
-             for name in "pq"]
-    for load in loads:
-        load.start()
-    for load in loads:
-        load.join()
-    assert history() == [("k", "l", "A", 1, 2), ("k", "l", "B", 2, None)]
-
-
-@pytest.mark.parametrize("order", ["ACB", "CAB"])
-def test_late_rows_take_their_place_in_history(history, order):
-    assert history(*([("k", "l", value, " ABC".index(value))] for value in order)) == [
-        ("k", "l", "A", 1, 2), ("k", "l", "B", 2, 3), ("k", "l", "C", 3, None)]

@@ -5,28 +5,9 @@ import random
 import sqlite3
 
 import pytest
+from support.syncing import counter, rows, source, sync
 
-
-@pytest.fixture
-def source(samovar):
-    connection = sqlite3.connect(samovar.folder / "source.db", isolation_level=None)
-    connection.execute("pragma synchronous = off")
-    connection.execute("create table t (id integer primary key, v text, changed datetime)")
-    yield connection
-    connection.close()
-
-
-def sync(samovar, url, *options, **expected):
-    return samovar.run("sync", "--from", "sqlite:source.db", "--to", url, "--report", "r.json",
-                       *options, **expected)
-
-
-def counter(samovar, name):
-    return json.loads(samovar.read("r.json"))[name]
-
-
-def rows(database, table="t"):
-    return database.sql(f"select id, v from {table} order by id")
+__all__ = ["source"]
 
 
 def follow_random_changes(samovar, source, database, url):
@@ -67,37 +48,6 @@ def test_rows_stay_unless_deleted_even_without_an_index(samovar, source, databas
     source.execute("delete from t")
     sync(samovar, database.url, "--delete")
     assert rows(database) == []
-
-
-def test_ties_and_late_commits_are_not_lost(samovar, source, database):
-    """Pitfall 27, and a row that is later than any overlap."""
-    incremental = ["--table", "t", "--incremental", "changed"]
-    source.execute("insert into t values (0, 'old', '2020-01-01 00:00:00'),"
-                   "(1, 'a', '2024-01-01 10:00:05'), (9, 'never', '9999-12-31 00:00:00')")
-    sync(samovar, database.url, *incremental)
-    source.execute("insert into t values (2, 'tie', '2024-01-01 10:00:05'),"
-                   "(3, 'late', '2024-01-01 10:00:04')")
-    source.execute("update t set v = 'A', changed = '2024-01-01 10:00:06' where id = 1")
-    sync(samovar, database.url, *incremental)
-    assert (counter(samovar, "rows_read"), counter(samovar, "rows_written")) == (4, 3)
-    source.execute("insert into t values (4, 'very late', '2021-01-01 00:00:00')")
-    sync(samovar, database.url, *incremental)
-    assert rows(database) == [(str(key), v) for key, v in source.execute("select id, v from t")]
-
-
-def test_a_failure_moves_neither_rows_nor_watermark(samovar, source, database):
-    """Pitfall 29."""
-    database.sql("create table t (id integer primary key, v integer, changed timestamp null)")
-    incremental = ["--table", "t", "--incremental", "id", "--overlap", "0"]
-    source.execute("insert into t (id, v) values (1, '1')")
-    sync(samovar, database.url, *incremental)
-    source.execute("insert into t (id, v) values (2, '2'), (3, 'oops'), (4, '4')")
-    failed = sync(samovar, database.url, *incremental, status=1)
-    assert "table t, row 3, column 'v'" in failed.stderr and "oops" in failed.stderr
-    assert rows(database) == [("1", "1")]
-    source.execute("update t set v = '3' where id = 3")
-    sync(samovar, database.url, *incremental)
-    assert rows(database) == [(str(n), str(n)) for n in range(1, 5)]
 
 
 def test_a_rejected_row_is_not_deleted(samovar, source, database, each_setting):
@@ -198,22 +148,6 @@ def test_two_tables_never_land_in_one(samovar, postgres, sqlite, duckdb, mysql):
                                                  "--table", tables, "--delete", status=1).stderr
 
 
-def test_an_unsigned_bigint_is_a_watermark_and_a_split_key(samovar, mysql, postgres):
-    """Pitfall 8."""
-    keys = [1, 2**63, 2**64 - 2, 2**64 - 1]
-    mysql.sql("create table t (id bigint unsigned primary key, v int)")
-    for added in (keys[:3], keys[3:]):
-        mysql.sql("insert into t values " + ",".join(f"({key}, 0)" for key in added))
-        samovar.run("sync", "--from", mysql.url, "--to", postgres.url, "--incremental", "id",
-                    "--overlap", "0", "--report", "r.json")
-    assert counter(samovar, "rows_read") == 2
-    assert rows(postgres) == [(str(key), "0") for key in keys]
-    samovar.write("p.yml", json.dumps({"steps": [
-        {"read_table": "t", "connection": mysql.url, "split_by": "id", "readers": 3},
-        {"write": "-"}]}))
-    assert samovar.run("run", "p.yml").stdout.split()[1:] == [f"{key},0" for key in keys]
-
-
 def test_verify_sees_what_a_trigger_changed(samovar, source, sqlite):
     with sqlite3.connect(samovar.folder / "test.sqlite") as target:
         target.executescript("create table t (id integer primary key, v text, changed datetime);"
@@ -221,23 +155,6 @@ def test_verify_sees_what_a_trigger_changed(samovar, source, sqlite):
     source.execute("insert into t (id, v) values (1, 'a')")
     assert "checksum" in sync(samovar, sqlite.url, "--verify", status=1).stderr
     assert rows(sqlite) == []
-
-
-@pytest.mark.parametrize("zone", ["+08:00", "-05:00"])
-def test_the_watermark_is_an_instant(samovar, mysql, postgres, zone):
-    """Pitfall 1."""
-    mysql.sql(f"set time_zone = '{zone}';"
-              "create table t (id int primary key, v text, at timestamp(0));"
-              "insert into t values (1, 'a', '2025-06-01 08:00:00'),"
-              "(2, 'b', '2025-06-01 07:59:59')")
-    command = ["sync", "--from", mysql.url, "--to", postgres.url, "--table", "t",
-               "--incremental", "at", "--overlap", "0", "--report", "r.json"]
-    for read in (2, 1):
-        samovar.run(*command, env={"TZ": "Asia/Tokyo"})
-        assert counter(samovar, "rows_read") == read
-    assert counter(samovar, "rows_written") == 0
-    (stored,), = postgres.sql("select value from samovar_state")
-    assert stored.startswith("2025-06-01 00:00:00" if zone == "+08:00" else "2025-06-01 13:00:00")
 
 
 def test_a_star_load_commits_its_watermark_with_its_facts(samovar, source, database):

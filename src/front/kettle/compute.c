@@ -24,7 +24,10 @@ kettle_fill(KettleStep *step, const char *pattern, const char *const *texts, int
             continue;
         }
         int index = *++at - '1';
-        buf_add_text(&out, index < count && texts[index] ? texts[index] : "null");
+        const char *text = index < count && texts[index] ? texts[index] : "null";
+        /* Our language refuses the bare word beside a comparison, where there are spaces. */
+        bool is_operand = at[1] == ' ' || (out.len > 1 && strchr("=<>", out.data[out.len - 2]));
+        buf_add_text(&out, is_operand && text_equal(text, "null") ? "(null)" : text);
     }
     return buf_finish(&out, step->arena);
 }

@@ -66,9 +66,10 @@ workbook_add_cell(Workbook *book, SheetCell cell)
 void
 workbook_add_number(Workbook *book, int column, double number, int64_t style)
 {
-    SheetCell cell = {SHEET_NUMBER, column, number};
-    if (style >= 0 && style < book->date_styles.count && book->date_styles.items[style] &&
-        number >= 0) {
+    SheetStyle shown =
+        style >= 0 && style < book->styles.count ? book->styles.items[style] : (SheetStyle){0};
+    SheetCell cell = {SHEET_NUMBER, column, number, .digits = shown.digits};
+    if (shown.is_date && number >= 0) {
         /* The 1900 system counts a 29 February 1900, which never was. */
         int first_day = book->from_1904 && number >= 1 ? -24107 : SHEET_DAY_ZERO - (number >= 61);
         if (number + first_day < LAST_DAY + 1) {
@@ -100,12 +101,19 @@ code_is_date(Str code)
     return false;
 }
 
+enum { MOST_PADDING = 30 };
+
 void
 workbook_add_style(Workbook *book, int64_t format, Str code)
 {
     bool is_date = (format >= 14 && format <= 22) || (format >= 27 && format <= 36) ||
                    format == 45 || format == 47 || (format >= 50 && format <= 58);
-    *LIST_ADD(&book->arena, &book->date_styles) = code.len ? code_is_date(code) : is_date;
+    size_t zeros = 0;
+    while (zeros < code.len && code.ptr[zeros] == '0')
+        zeros++;
+    *LIST_ADD(&book->arena, &book->styles) =
+        (SheetStyle){code.len ? code_is_date(code) : is_date,
+                     zeros == code.len && zeros <= MOST_PADDING ? (int)zeros : 0};
 }
 
 bool

@@ -18,7 +18,8 @@ typedef struct {
     SheetKind kind;
     int column; /* from 0 */
     double number;
-    Str text; /* valid UTF-8 */
+    Str text;   /* valid UTF-8 */
+    int digits; /* of a number whose format is such as 00000: the fewest that it shows */
 } SheetCell;
 
 typedef struct {
@@ -31,6 +32,11 @@ enum { SHEET_MOST_ROWS = 1 << 20, SHEET_MOST_COLUMNS = 1 << 14 };
 /* A time with no date lies on this day, 1899-12-31. */
 enum { SHEET_DAY_ZERO = -25568, SHEET_DAY_MS = 86400000 };
 
+typedef struct {
+    bool is_date;
+    int digits;
+} SheetStyle;
+
 typedef struct Workbook Workbook;
 struct Workbook {
     const char *name;
@@ -41,7 +47,7 @@ struct Workbook {
     Arena arena;
     bool from_1904;
     LIST(Str) strings;
-    LIST(bool) date_styles;
+    LIST(SheetStyle) styles;
     Buf cells, text; /* of the row, and of the cell, that is being read */
     void *reader;
     Status (*select)(Workbook *book, int sheet, Error *err);

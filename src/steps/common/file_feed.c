@@ -546,7 +546,7 @@ cut_chunk(FileFeed *feed, Cursor *cursor, Lane *lane, Arena *arena, Error *err)
     while (!cursor->ended) {
         Str text = text_from(bytes, start);
         if (format->split && text.len > seen)
-            size = format->split(feed->step, cursor->state, text, seen);
+            size = format->split(feed->step, cursor->next.header, cursor->state, text, seen);
         if (size)
             break;
         seen = text.len;

@@ -77,7 +77,7 @@ typedef struct {
      * starts where the last cut was. Earlier calls have seen its first `seen_bytes`, and left in
      * `state` what is needed to go on from there; it is zeroed for each input. The rest of an input
      * that has ended is not split. NULL makes each input one record. */
-    size_t (*split)(const Step *step, void *state, Str text, size_t seen_bytes);
+    size_t (*split)(const Step *step, const void *header, void *state, Str text, size_t seen_bytes);
     size_t state_size;
     /* Emits the rows of a block. Runs in parallel, and counts rows_read. */
     Status (*parse)(Task *task, FileBlock block, Error *err);

@@ -130,9 +130,8 @@ make_column(Task *task, FileBlock block, const CsvTable *tables, size_t rows, in
         target.at += tables[i].count;
     }
     reader_tidy(reader, column, &target);
-    if (!column->cast)
-        return target.column;
-    return cast_apply(column->cast, task->arena, target.column, rows, column->name, &task->errors);
+    return column->spelling.cast ? reader_convert(reader, index, block, tables, &target)
+                                 : target.column;
 }
 
 static Batch *
@@ -179,7 +178,7 @@ parse(Task *task, FileBlock block, Error *err)
     for (int i = 0; i < block.count; i++) {
         const FileChunk *chunk = &block.items[i];
         CsvTable *table = &tables[i];
-        *table = csv_scan(task->arena, &reader->layout.dialect, chunk->text);
+        *table = csv_scan(task->arena, &((const FileShape *)chunk->header)->dialect, chunk->text);
         reader_choose_lines(reader, chunk, table);
         if (reader->config->after_quote == AFTER_QUOTE_SPLIT)
             reader_split_at_quotes(task->arena, table);

@@ -1,9 +1,11 @@
 /* The parts of read_csv: read_csv.c has the options and makes rows, reader_file.c matches each
- * file's fields to the columns, reader_columns.c settles the columns from a sample, reader_lines.c
- * chooses among lines, and reader_values.c tidies fields before they are converted. */
+ * file's fields to the columns, reader_columns.c settles the columns from a sample,
+ * reader_spelling.c finds how numbers and dates are spelt, reader_lines.c chooses among lines, and
+ * reader_values.c tidies fields before they are converted. */
 #pragma once
 
 #include "data/cast.h"
+#include "data/infer.h"
 #include "io/csv_sniff.h"
 #include "steps/common/column_spec.h"
 #include "steps/common/file_feed.h"
@@ -48,11 +50,21 @@ typedef struct {
     bool allow_missing, allow_extra, keep_empty_rows, skip_blank_lines;
 } ReadCsvConfig;
 
+/* How a column's text becomes its values. */
+typedef struct {
+    const Cast *cast;   /* NULL for text */
+    bool doubts_points; /* nothing has shown whether 1.000 is one or a thousand */
+} Spelling;
+
 typedef struct {
     const DeclaredColumn *declared; /* NULL if it is not declared */
     const char *name;
     CsvNulls nulls;
-    const Cast *cast; /* NULL for text */
+    Spelling spelling;
+    Field field;
+    Format declared_format;
+    bool spelling_guessed;
+    bool by_file; /* the sampled files spell it in different ways */
 } ReaderColumn;
 
 #define NO_FIELD UINT32_MAX
@@ -62,6 +74,8 @@ typedef struct {
     const uint32_t *fields; /* for each column; NO_FIELD if the file lacks it */
     uint32_t width;         /* the fields that a row must have */
     uint32_t full_width;    /* and may have, if those past `width` are empty */
+    CsvDialect dialect;
+    const Spelling *spellings; /* for each column; NULL if the file has the usual ones */
 } FileShape;
 
 typedef struct {
@@ -91,6 +105,37 @@ bool reader_is_totals_row(const CsvTable *table, const CsvRecord *record);
 int64_t reader_check_rows(const CsvReader *reader, const FileShape *shape, CsvTable *table,
                           size_t first_row, RowErrors *errors);
 
+/* ---- reader_spelling.c ---- */
+
+typedef struct {
+    CsvTable table;
+    const FileShape *shape;
+} SampledFile;
+
+typedef LIST(SampledFile) SampledFiles;
+
+/* The whole records of `text`, which follows a file's header, less the lines that are left out. */
+SampledFile reader_sample_file(const CsvReader *reader, Arena *scratch, const FileShape *shape,
+                               Str text, bool whole);
+/* Empties the records that are no rows, or bad ones: they say nothing about the types. */
+void reader_keep_good_rows(const CsvReader *reader, Arena *scratch, SampledFile *file);
+const Column *reader_sampled_values(Arena *scratch, const SampledFile *file, int index,
+                                    const CsvNulls *nulls);
+/* The column's type and spelling; it sets the column's `by_file`. With a `wanted` type, a doubt or
+ * a type of its family is found if the values that are plainly something else allow it. */
+Inferred reader_infer(CsvReader *reader, Arena *scratch, const SampledFiles *files, int index,
+                      const Type *wanted);
+/* Whether, after values that gave this, 1.000 could still be a thousand. */
+bool reader_doubts_points(const Inferred *inferred, const Field *field, const CsvDialect *dialect);
+/* Whether reader_spell_file has anything to find in a file of that shape. */
+bool reader_needs_spelling(const CsvReader *reader, const FileShape *shape);
+/* Gives the shape its own spellings, in `arena`, from the text after its file's header. */
+MUST_USE Status reader_spell_file(const CsvReader *reader, Arena *arena, Arena *scratch,
+                                  const FileHead *rest, FileShape *shape, Error *err);
+/* Converts a column of a block's rows, each table's in the spelling of its file. */
+const Column *reader_convert(const CsvReader *reader, int index, FileBlock block,
+                             const CsvTable *tables, const CsvTarget *texts);
+
 /* ---- reader_lines.c ---- */
 
 typedef struct {
@@ -99,9 +144,10 @@ typedef struct {
 } SplitState;
 
 /* A FileFormat's `split`. It leaves the footer to the last chunk. */
-size_t reader_split(const Step *step, void *state, Str text, size_t seen_bytes);
+size_t reader_split(const Step *step, const void *header, void *state, Str text, size_t seen_bytes);
 /* The size of `header_lines` and what is before them, or FILE_NEEDS_MORE. */
-size_t reader_header_lines_bytes(const CsvReader *reader, Arena *scratch, const FileHead *head);
+size_t reader_header_lines_bytes(const CsvReader *reader, const CsvDialect *dialect, Arena *scratch,
+                                 const FileHead *head);
 /* Takes out the empty, filtered and footer lines that the options ask for. */
 void reader_choose_lines(const CsvReader *reader, const FileChunk *chunk, CsvTable *table);
 /* Ends each field at its closing quote, and takes the next byte for a delimiter. */

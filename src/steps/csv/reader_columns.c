@@ -2,16 +2,8 @@
 #include "steps/csv/reader.h"
 
 #include "base/limits.h"
-#include "data/infer.h"
 
 #include <inttypes.h>
-
-typedef struct {
-    CsvTable table;
-    const FileShape *shape;
-} SampledFile;
-
-typedef LIST(SampledFile) SampledFiles;
 
 /* Whether nothing at all depends on what the files hold. */
 static bool
@@ -114,7 +106,6 @@ static Status
 scan_sample(CsvReader *reader, Arena *scratch, const FileSample *sample, SampledFiles *files,
             Error *err)
 {
-    const CsvDialect *dialect = &reader->layout.dialect;
     for (int i = 0; i < sample->count; i++) {
         const FileHead *head = &sample->items[i];
         size_t used_bytes = 0;
@@ -125,12 +116,7 @@ scan_sample(CsvReader *reader, Arena *scratch, const FileSample *sample, Sampled
         if (i == 0)
             note_guesses(reader, scratch, head);
         Str text = str_slice(head->text, used_bytes, head->text.len);
-        if (!head->whole)
-            text.len = csv_split(dialect, &(CsvState){0}, text);
-        CsvTable table = csv_scan(scratch, dialect, text);
-        SplitState split = {0};
-        reader_choose_lines(reader, &(FileChunk){.state = &split, .last = head->whole}, &table);
-        *LIST_ADD(scratch, files) = (SampledFile){table, shape};
+        *LIST_ADD(scratch, files) = reader_sample_file(reader, scratch, shape, text, head->whole);
     }
     return OK;
 }
@@ -153,7 +139,6 @@ has_totals_among_data(const SampledFiles *files)
     return false;
 }
 
-/* What is no row, or a bad one, says nothing about the types. */
 static void
 keep_good_rows(CsvReader *reader, Arena *scratch, SampledFiles *files)
 {
@@ -161,60 +146,8 @@ keep_good_rows(CsvReader *reader, Arena *scratch, SampledFiles *files)
     reader->minds_totals =
         config->totals == TOTALS_SKIP ||
         (config->totals == TOTALS_AUTO && config->sniff && !has_totals_among_data(files));
-    for (int i = 0; i < files->count; i++) {
-        CsvTable *table = &files->items[i].table;
-        RowErrors errors = {.arena = scratch};
-        reader_check_rows(reader, files->items[i].shape, table, 0, &errors);
-        for (int bad = 0; bad < errors.list.count; bad++)
-            table->records[errors.list.items[bad].row].count = 0;
-    }
-}
-
-static bool
-is_same_family(Type a, Type b)
-{
-    return (type_is_number(a) && type_is_number(b)) || (type_is_temporal(a) && type_is_temporal(b));
-}
-
-/* Whether the value, taken alone, could be of that kind of type. */
-static bool
-could_be(Arena *scratch, Str text, Type type)
-{
-    Inference alone = {0};
-    infer_observe(&alone, text);
-    Inferred inferred = infer_result(scratch, &alone, 0);
-    return inferred.doubt || is_same_family(inferred.type, type);
-}
-
-static const Column *
-sampled_values(Arena *scratch, const SampledFile *file, int index, const CsvNulls *nulls)
-{
-    size_t rows = file->table.count;
-    CsvTarget target = {scratch, column_new(scratch, TYPE_OF(TYPE_TEXT), rows), rows,
-                        .errors = &(RowErrors){.arena = scratch}};
-    csv_fill_column(&file->table, file->shape->fields[index], nulls, &target);
-    return target.column;
-}
-
-/* With a `wanted` type, values that are plainly something else are left out: they are bad rows. */
-static Inferred
-infer_column(CsvReader *reader, Arena *scratch, const SampledFiles *files, int index,
-             const Type *wanted)
-{
-    Inference inference = {0};
-    for (int i = 0; i < files->count && !infer_is_text(&inference); i++) {
-        const SampledFile *file = &files->items[i];
-        ArenaMark mark = arena_mark(scratch);
-        const Column *values =
-            sampled_values(scratch, file, index, &reader->columns.items[index].nulls);
-        for (size_t row = 0; row < file->table.count && !infer_is_text(&inference); row++)
-            if (!wanted || could_be(scratch, values->texts[row], *wanted))
-                infer_observe(&inference, values->texts[row]);
-        arena_release(scratch, mark);
-    }
-    Str delimiter = reader->layout.dialect.delimiter;
-    return infer_result(reader->step->arena, &inference,
-                        (char)(delimiter.len == 1 ? *delimiter.ptr : 0));
+    for (int i = 0; i < files->count; i++)
+        reader_keep_good_rows(reader, scratch, &files->items[i]);
 }
 
 static bool
@@ -231,15 +164,14 @@ static Status
 guess_spelling(CsvReader *reader, Arena *scratch, const SampledFiles *files, int index,
                Field *field, Error *err)
 {
-    Inferred inferred = infer_column(reader, scratch, files, index, NULL);
-    if (!inferred.doubt && !is_same_family(inferred.type, field->type))
-        inferred = infer_column(reader, scratch, files, index, &field->type);
+    Inferred inferred = reader_infer(reader, scratch, files, index, &field->type);
     if (inferred.doubt) {
         error_format(err, "column '%s': %s", field->name, inferred.doubt);
         return step_blame(reader->step, field->name, ERR_RUN, err);
     }
-    if (is_same_family(inferred.type, field->type))
-        field->format = format_inherit(field->format, &inferred.format);
+    reader->columns.items[index].spelling.doubts_points =
+        reader_doubts_points(&inferred, field, &reader->layout.dialect);
+    field->format = format_inherit(field->format, &inferred.format);
     return OK;
 }
 
@@ -290,8 +222,8 @@ stray_word_doubt(CsvReader *reader, Arena *scratch, const SampledFiles *files, i
     Str word = {0};
     int64_t words = 0;
     for (int i = 0; i < files->count && !infer_is_text(&others); i++) {
-        const Column *values =
-            sampled_values(scratch, &files->items[i], index, &reader->columns.items[index].nulls);
+        const Column *values = reader_sampled_values(scratch, &files->items[i], index,
+                                                     &reader->columns.items[index].nulls);
         for (size_t row = 0; row < files->items[i].table.count; row++) {
             Str text = str_trim(values->texts[row]);
             if (has_digit(text))
@@ -314,7 +246,7 @@ static void
 guess_type(CsvReader *reader, Arena *scratch, const SampledFiles *files, int index, Field *field)
 {
     Arena *arena = reader->step->arena;
-    Inferred inferred = infer_column(reader, scratch, files, index, NULL);
+    Inferred inferred = reader_infer(reader, scratch, files, index, NULL);
     Field guess = {field->name, inferred.type, format_inherit(field->format, &inferred.format)};
     /* Declared marks say how numbers are spelt, so they settle what 1,234 means. */
     const char *mark = field->format.decimal_mark;
@@ -332,6 +264,8 @@ guess_type(CsvReader *reader, Arena *scratch, const SampledFiles *files, int ind
     field->type = guess.type;
     field->format = guess.format;
     field->guessed = true;
+    reader->columns.items[index].spelling.doubts_points =
+        reader_doubts_points(&inferred, field, &reader->layout.dialect);
     if (inferred.doubt)
         *LIST_ADD(arena, &reader->notes) =
             arena_printf(arena, "column '%s' is read as text: %s", field->name, inferred.doubt);
@@ -345,6 +279,7 @@ settle_column(CsvReader *reader, Arena *scratch, const SampledFiles *files, int 
     ReaderColumn *column = &reader->columns.items[index];
     *field = column->declared ? column_spec_field(&column->declared->spec) : (Field){column->name};
     field->format = format_inherit(field->format, &config->format);
+    column->declared_format = field->format;
     CastRules rules = {.inferred = field->type.kind == TYPE_NULL};
     if (rules.inferred && config->infer)
         guess_type(reader, scratch, files, index, field);
@@ -358,9 +293,14 @@ settle_column(CsvReader *reader, Arena *scratch, const SampledFiles *files, int 
     }
     if (type_equal(field->type, TYPE_OF(TYPE_TEXT)))
         return OK;
+    column->field = *field;
+    column->spelling_guessed =
+        config->sniff &&
+        !is_spelling_declared(&(Field){.type = field->type, .format = column->declared_format});
+    column->spelling.doubts_points &= column->spelling_guessed;
     column->nulls.blank = field->type.kind != TYPE_TEXT && field->type.kind != TYPE_BINARY;
     Status st = cast_new_with(reader->step->arena, TYPE_OF(TYPE_TEXT), field->type, &field->format,
-                              rules, &column->cast, err);
+                              rules, &column->spelling.cast, err);
     st = error_context(err, st, "column '%s'", field->name);
     return step_blame(reader->step, field->name, st, err);
 }

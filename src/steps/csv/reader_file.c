@@ -19,7 +19,6 @@ missing_column(const CsvHeader *header, const ReaderColumn *column, Error *err)
     return ERR_RUN;
 }
 
-/* Its numbers and dates are likely to be spelt in another way too, so it is not read on a guess. */
 static Status
 refuse_other_delimiter(const CsvReader *reader, const CsvHeader *header, Error *err)
 {
@@ -29,8 +28,8 @@ refuse_other_delimiter(const CsvReader *reader, const CsvHeader *header, Error *
     if (!other || !reader->config->sniff)
         return OK;
     return error_set(err, ERR_RUN,
-                     "the delimiter here is '%s', not '%s' as in the first file; read this file "
-                     "in a step of its own, or use `samovar load`",
+                     "the delimiter here is '%s', not '%s'; leave out `delimiter`, or read this "
+                     "file in a step of its own",
                      SHOW(((Str){other, 1})), SHOW(reader->layout.dialect.delimiter));
 }
 
@@ -84,8 +83,8 @@ match_names_first(const CsvReader *reader, Arena *arena, const CsvHeader *header
 }
 
 static Status
-shape_file(const CsvReader *reader, Arena *arena, const CsvHeader *header, FileShape *shape,
-           Error *err)
+shape_file(const CsvReader *reader, Arena *arena, const CsvLayout *layout, const CsvHeader *header,
+           FileShape *shape, Error *err)
 {
     if (header->unterminated)
         return error_set(err, ERR_RUN, "a quote in the header is never closed");
@@ -96,7 +95,8 @@ shape_file(const CsvReader *reader, Arena *arena, const CsvHeader *header, FileS
     uint32_t *fields = RAW_ARRAY(arena, uint32_t, count);
     for (uint32_t i = 0; i < count; i++)
         fields[i] = i;
-    *shape = (FileShape){fields, count, MAX(count, (uint32_t)header->width)};
+    *shape = (FileShape){fields, count, MAX(count, (uint32_t)header->width), layout->dialect};
+    shape->dialect.delimiter = arena_str(arena, layout->dialect.delimiter);
     if (reader->by_name && header->found) {
         if (reader->config->match == MATCH_NAME_FIRST)
             match_names_first(reader, arena, header, fields);
@@ -105,7 +105,68 @@ shape_file(const CsvReader *reader, Arena *arena, const CsvHeader *header, FileS
         shape->width = (uint32_t)header->names.list.count;
         shape->full_width = (uint32_t)header->width;
     }
-    shape->full_width += reader->layout.trailing_delimiter;
+    shape->full_width += layout->trailing_delimiter;
+    return OK;
+}
+
+/* The part of a file that decides what is guessed about it. False if more is needed. */
+static bool
+sample_of(const CsvReader *reader, const FileHead *head, FileHead *sample)
+{
+    *sample = *head;
+    if (head->text.len >= CSV_SAMPLE_BYTES)
+        *sample = (FileHead){head->name, {head->text.ptr, CSV_SAMPLE_BYTES}};
+    return head->whole || head->text.len >= CSV_SAMPLE_BYTES || !reader->settled;
+}
+
+/* Finds the header; and for a file that does not start as the first one does, its own layout. */
+static CsvHeader
+find_own_header(const CsvReader *reader, Arena *scratch, const FileHead *head, CsvLayout *layout)
+{
+    CsvHeader header = csv_read_header(scratch, layout, head->text, head->whole);
+    FileHead sample;
+    if (header.size_bytes == FILE_NEEDS_MORE || !header.found || !layout->guess || header.is_usual)
+        return header;
+    if (!sample_of(reader, head, &sample))
+        return (CsvHeader){.size_bytes = FILE_NEEDS_MORE};
+    CsvLayout own = *layout;
+    if (!reader->config->marks.delimiter && layout->names.list.count > 1)
+        own.dialect.delimiter = (Str){0};
+    CsvHints hints = {.header_declared = true, .names = layout->names.list};
+    if (!csv_sniff(scratch, sample.text, sample.whole, &hints, &own))
+        return header;
+    if (csv_names_shared(&own.names, &layout->names) <
+        MAX(csv_names_shared(&header.names, &layout->names), 1))
+        return header;
+    layout->dialect = own.dialect;
+    layout->trailing_delimiter = own.trailing_delimiter;
+    return csv_read_header(scratch, layout, head->text, head->whole);
+}
+
+static Status
+begin_file(const CsvReader *reader, Arena *arena, Arena *scratch, const FileHead *head,
+           CsvHeader *header, FileShape *shape, Error *err)
+{
+    CsvLayout layout = reader->layout;
+    *header = find_own_header(reader, scratch, head, &layout);
+    if (reader->config->header_lines && header->size_bytes != FILE_NEEDS_MORE) {
+        FileHead rest = {head->name, str_slice(head->text, header->size_bytes, head->text.len),
+                         head->whole};
+        size_t size_bytes = reader_header_lines_bytes(reader, &layout.dialect, scratch, &rest);
+        header->size_bytes =
+            size_bytes == FILE_NEEDS_MORE ? size_bytes : header->size_bytes + size_bytes;
+    }
+    if (header->size_bytes == FILE_NEEDS_MORE)
+        return OK;
+    TRY(shape_file(reader, arena, &layout, header, shape, err));
+    if (!reader->settled || !reader_needs_spelling(reader, shape))
+        return OK;
+    FileHead rest = {head->name, str_slice(head->text, header->size_bytes, head->text.len),
+                     head->whole},
+             sample;
+    if (sample_of(reader, &rest, &sample))
+        return reader_spell_file(reader, arena, scratch, &sample, shape, err);
+    header->size_bytes = FILE_NEEDS_MORE;
     return OK;
 }
 
@@ -113,23 +174,12 @@ Status
 reader_begin_file(const Step *step, Arena *arena, const FileHead *head, size_t *used_bytes,
                   const void **header, Error *err)
 {
-    const CsvReader *reader = step->state;
     Arena scratch = {0};
-    CsvHeader found = csv_read_header(&scratch, &reader->layout, head->text, head->whole);
-    if (reader->config->header_lines && found.size_bytes != FILE_NEEDS_MORE) {
-        FileHead rest = {head->name, str_slice(head->text, found.size_bytes, head->text.len),
-                         head->whole};
-        size_t size_bytes = reader_header_lines_bytes(reader, &scratch, &rest);
-        found.size_bytes =
-            size_bytes == FILE_NEEDS_MORE ? size_bytes : found.size_bytes + size_bytes;
-    }
+    CsvHeader found;
+    FileShape *shape = NEW(arena, FileShape);
+    Status st = begin_file(step->state, arena, &scratch, head, &found, shape, err);
     *used_bytes = found.size_bytes;
-    Status st = OK;
-    if (found.size_bytes != FILE_NEEDS_MORE) {
-        FileShape *shape = NEW(arena, FileShape);
-        st = shape_file(reader, arena, &found, shape, err);
-        *header = shape;
-    }
+    *header = shape;
     arena_free(&scratch);
     return error_context(err, st, "%s, line %" PRId64, head->name, found.line);
 }
@@ -160,21 +210,6 @@ check_width(const CsvReader *reader, const FileShape *shape, const CsvTable *tab
                        : "quote a value that holds it, or drop the rest with `allow_extra: true`");
 }
 
-static bool
-is_totals_label(Str cell)
-{
-    static const char *const labels[] = {"total",    "totals", "grand total",
-                                         "subtotal", "summe",  "gesamt"};
-    while (cell.len && strchr("\" :", cell.ptr[cell.len - 1]))
-        cell.len--;
-    if (cell.len && *cell.ptr == '"')
-        cell = str_slice(cell, 1, cell.len);
-    for (size_t i = 0; i < COUNT_OF(labels); i++)
-        if (str_equal_nocase(cell, str_of(labels[i])))
-            return true;
-    return false;
-}
-
 /* The quick test, on a padded record's first two letters. */
 static inline bool
 may_be_totals(const char *record)
@@ -189,7 +224,7 @@ bool
 reader_is_totals_row(const CsvTable *table, const CsvRecord *record)
 {
     if (!may_be_totals(table->text.ptr + record->start) || record->count < 2 ||
-        !is_totals_label(csv_raw_field(table, record, 0)))
+        !csv_is_totals_label(csv_raw_field(table, record, 0)))
         return false;
     bool has_digit = false;
     for (size_t i = 1; i < record->count; i++) {

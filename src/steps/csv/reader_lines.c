@@ -58,7 +58,7 @@ before_footer(const ReadCsvConfig *config, Str text)
 }
 
 static bool
-has_stop(const CsvReader *reader, Str text)
+has_stop(const CsvReader *reader, const CsvDialect *dialect, Str text)
 {
     bool may_stop = false, stops = false;
     for (int i = 0; i < reader->config->filters.count; i++)
@@ -66,7 +66,7 @@ has_stop(const CsvReader *reader, Str text)
     if (!may_stop)
         return false;
     Arena scratch = {0};
-    CsvTable table = csv_scan(&scratch, &reader->layout.dialect, text);
+    CsvTable table = csv_scan(&scratch, dialect, text);
     for (size_t i = 0; i < table.count && !stops; i++)
         stops = judge(reader->config, csv_raw_record(&table, &table.records[i])) == LINE_STOPS;
     arena_free(&scratch);
@@ -74,21 +74,22 @@ has_stop(const CsvReader *reader, Str text)
 }
 
 size_t
-reader_split(const Step *step, void *state, Str text, size_t seen_bytes)
+reader_split(const Step *step, const void *header, void *state, Str text, size_t seen_bytes)
 {
     const CsvReader *reader = step->state;
+    const CsvDialect *dialect = &((const FileShape *)header)->dialect;
     SplitState *split = state;
     if (reader->config->footer_lines)
         text.len = before_footer(reader->config, text);
-    size_t cut = csv_split(&reader->layout.dialect, &split->csv, text);
-    split->stopped = split->stopped || (cut && has_stop(reader, (Str){text.ptr, cut}));
+    size_t cut = csv_split(dialect, &split->csv, text);
+    split->stopped = split->stopped || (cut && has_stop(reader, dialect, (Str){text.ptr, cut}));
     return cut;
 }
 
 size_t
-reader_header_lines_bytes(const CsvReader *reader, Arena *scratch, const FileHead *head)
+reader_header_lines_bytes(const CsvReader *reader, const CsvDialect *dialect, Arena *scratch,
+                          const FileHead *head)
 {
-    const CsvDialect *dialect = &reader->layout.dialect;
     for (size_t size_bytes = 4096;; size_bytes *= 8) {
         Str text = {head->text.ptr, MIN(size_bytes, head->text.len)};
         bool is_all = text.len == head->text.len;

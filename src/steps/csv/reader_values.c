@@ -34,7 +34,7 @@ reader_tidy(const CsvReader *reader, const ReaderColumn *column, const CsvTarget
     Str null_if = str_of(declared->null_if);
     Str fallback = arena_str(target->arena, str_of(declared->fallback));
     bool has_word =
-        null_if.len || (reader->config->blank_is_empty && !column->cast) || fallback.len;
+        null_if.len || (reader->config->blank_is_empty && !column->spelling.cast) || fallback.len;
     if (!has_word && !declared->trim)
         return;
     Column *values = target->column;
@@ -44,7 +44,8 @@ reader_tidy(const CsvReader *reader, const ReaderColumn *column, const CsvTarget
         bool may_match =
             has_word && (!text->len || char_lower(*text->ptr) == first || *text->ptr == '\t');
         if (may_match && (!text->len || resembles(*text, null_if))) {
-            bool is_null = column_is_null(values, row) || column->cast || str_equal(*text, null_if);
+            bool is_null =
+                column_is_null(values, row) || column->spelling.cast || str_equal(*text, null_if);
             *text = fallback;
             if (fallback.len && values->nulls)
                 values->nulls[row] = 0;

@@ -9,6 +9,8 @@ enum { BLOCK_CELLS = 1 << 15 };
 typedef struct {
     FileFeed *feed;
     ExcelColumns columns;
+    SheetFindings findings;
+    const Cast **text_casts; /* for each column, in the current sheet */
     const Zone *zone;
     SheetWalk walk;
     int input;
@@ -18,6 +20,8 @@ typedef struct {
 typedef struct {
     LIST(SheetRow) rows;
     const SheetCell **cells; /* row by row; NULL where empty */
+    const Cast **text_casts;
+    RowErrors errors; /* found under the claim lock; the task's own are cleared after that */
     FileChunk chunk;
     Str sheet;
 } Block;
@@ -53,6 +57,11 @@ static const Option read_excel_options[] = {
      .help = "Reads only the declared columns, in that order."},
     {READ_OPTION(infer, OPT_BOOL), .fallback = "true",
      .help = "If false, columns with no declared type are text."},
+    {READ_OPTION(sample_rows, OPT_INT), .fallback = "20000", .min = 1, .max = SHEET_MOST_ROWS,
+     .help = "How many rows the types are inferred from."},
+    {READ_OPTION(totals, OPT_CHOICE), CHOICES("auto", "skip", "keep"),
+     .help = "What becomes of a row of totals. By default it is a bad row, unless such rows stand "
+             "among the data or all columns are declared."},
     {.name = "match",
      .kind = OPT_CHOICE,
      .offset = offsetof(ReadExcelConfig, by_position),
@@ -76,7 +85,7 @@ read_excel_bind(Step *step, Error *err)
     if (config->files.keep_input)
         return error_set(err, ERR_USAGE, "`keep_input` does not apply to workbooks");
     TRY(file_feed_bind(step, &config->files, &format, &reader->feed, err));
-    TRY(sheet_columns_settle(step, reader->feed, &reader->columns, err));
+    TRY(sheet_columns_settle(step, reader->feed, &reader->columns, &reader->findings, err));
     for (int i = 0; i < reader->columns.count; i++)
         *LIST_ADD(step->arena, step_output(step)) = reader->columns.items[i].field;
     if (config->sheet_column)
@@ -93,6 +102,7 @@ match_columns(Step *step, Error *err)
     Reader *reader = step->state;
     const SheetWalk *walk = &reader->walk;
     int named = config->by_position ? 0 : walk->names.list.count;
+    reader->text_casts = RAW_ARRAY(step->arena, const Cast *, reader->columns.count);
     memset(reader->targets, -1, SHEET_MOST_COLUMNS * sizeof(int));
     for (int i = 0; i < reader->columns.count; i++) {
         const char *name = reader->columns.items[i].field.name;
@@ -102,6 +112,7 @@ match_columns(Step *step, Error *err)
         at = walk->first_column + (at < 0 ? i : at);
         if (at < SHEET_MOST_COLUMNS)
             reader->targets[at] = i;
+        TRY(sheet_text_cast(walk, &reader->columns.items[i], at, &reader->text_casts[i], err));
     }
     reader->input = run_add_input(step->run, walk->book.name,
                                   arena_printf(step->arena, "sheet '%s', row", walk->sheet));
@@ -116,6 +127,12 @@ place_cells(Task *task, Block *block)
     size_t width = (size_t)reader->columns.count;
     block->cells = NEW_ARRAY(task->arena, const SheetCell *, width *(size_t)block->rows.count);
     for (size_t row = 0; row < (size_t)block->rows.count; row++) {
+        if (reader->findings.minds_totals && sheet_row_is_totals(&block->rows.items[row])) {
+            row_errors_add(&block->errors, row, NULL,
+                           "this looks like a row of totals, which would count everything twice; "
+                           "say `totals: skip` or `totals: keep` (for load, --totals)");
+            continue;
+        }
         for (int i = 0; i < block->rows.items[row].count; i++) {
             const SheetCell *cell = &block->rows.items[row].cells[i];
             int target = reader->targets[cell->column];
@@ -125,7 +142,7 @@ place_cells(Task *task, Block *block)
                 block->cells[row * width + (size_t)target] = cell;
             else if (!config->only_declared &&
                      (cell->column >= reader->walk.first_column || !config->start))
-                row_errors_add(&task->errors, row, NULL,
+                row_errors_add(&block->errors, row, NULL,
                                "'%s' is outside the table's columns; "
                                "`only_declared` would leave it out",
                                SHOW(sheet_cell_text(task->arena, cell)));
@@ -137,10 +154,12 @@ static Status
 read_excel_claim(Task *task, bool *claimed, Error *err)
 {
     Step *step = task->step;
+    const ReadExcelConfig *config = step->config;
     Reader *reader = step->state;
     SheetWalk *walk = &reader->walk;
     if (!walk->step) {
         walk->step = step;
+        walk->notes = reader->findings.notes;
         TRY(file_feed_files(reader->feed, &walk->files, err));
     }
     if (!walk->in_sheet) {
@@ -153,14 +172,16 @@ read_excel_claim(Task *task, bool *claimed, Error *err)
     }
     *claimed = walk->in_sheet;
     Block *block = task->local;
-    *block = (Block){.chunk = {.name = walk->book.name, .input = reader->input},
+    *block = (Block){.errors.arena = task->arena,
+                     .text_casts = reader->text_casts,
+                     .chunk = {.name = walk->book.name, .input = reader->input},
                      .sheet = arena_str(task->arena, str_of(*claimed ? walk->sheet : ""))};
     size_t most =
         MIN(step->settings->block_rows, 1 + BLOCK_CELLS / (size_t)(reader->columns.count + 1));
     while (walk->in_sheet && (size_t)block->rows.count < most) {
         SheetRow row;
         TRY(sheet_walk_next_row(walk, task->arena, &row, err));
-        if (row.number)
+        if (row.number && !(config->totals == EXCEL_TOTALS_SKIP && sheet_row_is_totals(&row)))
             *LIST_ADD(task->arena, &block->rows) = row;
     }
     place_cells(task, block);
@@ -185,7 +206,7 @@ cell_value(Task *task, const ExcelColumn *column, const SheetCell *cell)
                         &value.moment.seconds);
         break;
     default:
-        value.text = trim_text(sheet_cell_text(task->arena, cell), column->trim);
+        value.text = trim_text(sheet_cell_padded(task->arena, cell), column->trim);
         value.null = column->field.type.kind != TYPE_TEXT && !str_trim(value.text).len;
     }
     int zeros = column->routes[cell->kind].digits
@@ -226,10 +247,11 @@ make_column(Task *task, const Block *block, int index)
     }
     Column *all = column_new_null(task->arena, column->field.type, rows);
     for (int kind = 0; kind < SHEET_KIND_COUNT; kind++) {
-        const Column *some = kinds[kind]
-                                 ? cast_apply(column->routes[kind].cast, task->arena, kinds[kind],
-                                              rows, column->field.name, &task->errors)
-                                 : NULL;
+        const Cast *cast =
+            kind == SHEET_TEXT ? block->text_casts[index] : column->routes[kind].cast;
+        const Column *some = kinds[kind] ? cast_apply(cast, task->arena, kinds[kind], rows,
+                                                      column->field.name, &task->errors)
+                                         : NULL;
         for (size_t row = 0; some && row < rows; row++)
             if (!column_is_null(some, row))
                 column_put(all, row, column_get(some, row));
@@ -265,6 +287,9 @@ read_excel_produce(Task *task, Error *err)
     size_t rows = (size_t)block->rows.count;
     if (!rows)
         return OK;
+    for (int i = 0; i < block->errors.list.count; i++)
+        row_errors_add(&task->errors, block->errors.list.items[i].row, NULL, "%s",
+                       block->errors.list.items[i].message);
     Batch *batch = batch_new(task->arena, rows, step_output(task->step)->count);
     Column *origins = column_new(task->arena, TYPE_OF(TYPE_INT), rows);
     for (size_t row = 0; row < rows; row++)

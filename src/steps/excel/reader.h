@@ -8,6 +8,7 @@
 #include "steps/text/cell.h"
 
 enum { EXCEL_HEADER_AUTO, EXCEL_HEADER_NO = 3 };
+enum { EXCEL_TOTALS_AUTO, EXCEL_TOTALS_SKIP, EXCEL_TOTALS_KEEP };
 
 typedef struct {
     const char *name, *start;
@@ -25,7 +26,8 @@ typedef struct {
     LIST(ExcelColumnSpec) columns;
     TextList null_text;
     const char *start, *sheet_column;
-    int header, by_position;
+    int64_t sample_rows;
+    int header, by_position, totals;
     bool only_declared, infer, keep_empty_rows, stop_at_empty_row, null_errors;
 } ReadExcelConfig;
 
@@ -57,6 +59,10 @@ void sheet_walk_close(SheetWalk *walk);
 /* A cell in our plain spelling; numbers have the 15 digits that Excel shows. */
 Str sheet_cell_text(Arena *arena, const SheetCell *cell);
 bool sheet_cell_is_null(const ReadExcelConfig *config, const SheetCell *cell);
+/* The same text, with the leading zeros that the cell's format shows. */
+Str sheet_cell_padded(Arena *arena, const SheetCell *cell);
+/* Whether the row is a word such as Total, followed by nothing but numbers. */
+bool sheet_row_is_totals(const SheetRow *row);
 
 /* How cells of one kind become a column's values. */
 typedef struct {
@@ -69,9 +75,22 @@ typedef struct {
 typedef struct {
     Field field;
     Trim trim;
+    Format declared_format;
+    bool inferred;
     CellRoute routes[SHEET_KIND_COUNT];
 } ExcelColumn;
 
 typedef LIST(ExcelColumn) ExcelColumns;
 
-MUST_USE Status sheet_columns_settle(Step *step, FileFeed *feed, ExcelColumns *columns, Error *err);
+/* What the sample showed, besides the columns. */
+typedef struct {
+    bool minds_totals; /* rows of totals are skipped, or else bad */
+    TextList notes;
+} SheetFindings;
+
+MUST_USE Status sheet_columns_settle(Step *step, FileFeed *feed, ExcelColumns *columns,
+                                     SheetFindings *findings, Error *err);
+/* The cast for the text cells at `position` of the walk's new sheet, whose first rows may show
+ * another spelling than the first sheet's. */
+MUST_USE Status sheet_text_cast(const SheetWalk *walk, const ExcelColumn *column, int position,
+                                const Cast **cast, Error *err);

@@ -6,13 +6,11 @@
 
 #include <math.h>
 
-enum { SAMPLE_ROWS = 20000 };
-
 typedef struct {
     const char *name;
     const ExcelColumnSpec *spec;
     Inference texts, others; /* what text cells hold, and what the rest do */
-    bool has_fraction;
+    bool has_fraction, has_codes;
 } Sampled;
 
 typedef LIST(Sampled) Sample;
@@ -24,6 +22,8 @@ observe(Sampled *column, Arena *arena, const SheetCell *cell)
         infer_observe(&column->texts, cell->text);
     } else if (cell->kind == SHEET_NUMBER) {
         infer_observe(&column->others, STR("2"));
+        column->has_codes |=
+            cell->digits > 1 && cell->number >= 0 && cell->number < pow(10, cell->digits - 1);
         column->has_fraction |= cell->number != trunc(cell->number) || fabs(cell->number) >= 9e15;
     } else if (cell->kind != SHEET_ERROR) {
         infer_observe(&column->others, sheet_cell_text(arena, cell));
@@ -31,8 +31,9 @@ observe(Sampled *column, Arena *arena, const SheetCell *cell)
 }
 
 static Status
-take_sample(SheetWalk *walk, Arena *scratch, Sample *sample, Error *err)
+take_sample(SheetWalk *walk, Arena *scratch, Sample *sample, SheetFindings *findings, Error *err)
 {
+    const ReadExcelConfig *config = walk->step->config;
     Arena *arena = walk->step->arena;
     for (int i = 0; i < walk->files.count; i++)
         if (walk->files.items[i].size_bytes < 0 && !path_is_remote(walk->files.items[i].path))
@@ -42,16 +43,24 @@ take_sample(SheetWalk *walk, Arena *scratch, Sample *sample, Error *err)
     TRY(sheet_walk_next_sheet(walk, err));
     for (int i = 0; i < walk->names.list.count; i++)
         LIST_ADD(arena, sample)->name = arena_text(arena, str_of(walk->names.list.items[i]));
-    for (int rows = 0; walk->in_sheet && rows < SAMPLE_ROWS; rows++) {
+    bool met_totals = false;
+    for (int64_t rows = 0; walk->in_sheet && rows < config->sample_rows; rows++) {
         SheetRow row;
         TRY(sheet_walk_next_row(walk, scratch, &row, err));
+        bool is_totals = findings->minds_totals && sheet_row_is_totals(&row);
+        met_totals |= is_totals;
+        if (is_totals)
+            continue;
+        /* As in statistics, where Total is one category among others. */
+        if (met_totals && row.count > 1 && config->totals == EXCEL_TOTALS_AUTO)
+            findings->minds_totals = false;
         for (const SheetCell *cell = row.cells; row.count--; cell++) {
             int at = cell->column - walk->first_column;
             while (sample->count <= at) {
                 const char *name = arena_printf(arena, "column_%d", sample->count + 1);
                 LIST_ADD(arena, sample)->name = name;
             }
-            if (at >= 0 && !sheet_cell_is_null(walk->step->config, cell))
+            if (at >= 0 && !sheet_cell_is_null(config, cell))
                 observe(&sample->items[at], scratch, cell);
         }
         arena_reset(scratch);
@@ -59,7 +68,14 @@ take_sample(SheetWalk *walk, Arena *scratch, Sample *sample, Error *err)
     return OK;
 }
 
-static void
+static bool
+has_spelling(const Format *format)
+{
+    return format->mask || format->decimal_mark || format->group_mark;
+}
+
+/* Gives the doubt that leaves the column as text, or NULL. */
+static const char *
 guess(Step *step, const Sampled *column, Field *field)
 {
     Inferred texts = infer_result(step->arena, &column->texts, 0);
@@ -68,11 +84,10 @@ guess(Step *step, const Sampled *column, Field *field)
     if (column->has_fraction && are_numbers)
         others = TYPE_OF(TYPE_DOUBLE);
     if (field->type.kind != TYPE_NULL) {
-        bool fits = type_is_number(field->type)
-                        ? type_is_number(texts.type)
-                        : type_is_temporal(field->type) && type_is_temporal(texts.type);
-        if (!fits || field->format.mask || field->format.decimal_mark || field->format.group_mark)
-            return;
+        if (!infer_is_same_family(field->type, texts.type) || has_spelling(&field->format))
+            return NULL;
+    } else if (column->has_codes) {
+        field->type = TYPE_OF(TYPE_TEXT);
     } else if (!column->texts.count || !column->others.count) {
         field->type = column->texts.count ? texts.type : others;
     } else if (are_numbers && type_is_number(texts.type)) {
@@ -82,6 +97,7 @@ guess(Step *step, const Sampled *column, Field *field)
     }
     if (field->type.kind != TYPE_TEXT)
         field->format = format_inherit(field->format, &texts.format);
+    return texts.doubt;
 }
 
 /* The length of a date mask that is all digits, such as yyyyMMdd; else 0. */
@@ -117,17 +133,22 @@ bind_route(Arena *arena, const Field *field, SheetKind kind, bool inferred, Cell
 }
 
 static Status
-add_column(Step *step, const Sampled *sampled, ExcelColumns *columns, Error *err)
+add_column(Step *step, const Sampled *sampled, ExcelColumns *columns, SheetFindings *findings,
+           Error *err)
 {
     const ReadExcelConfig *config = step->config;
     ExcelColumn *column = LIST_ADD(step->arena, columns);
     Field *field = &column->field;
     *field = sampled->spec ? column_spec_field(&sampled->spec->spec) : (Field){sampled->name};
     column->trim = sampled->spec ? (Trim)sampled->spec->trim : TRIM_NONE;
-    bool inferred = field->type.kind == TYPE_NULL;
+    column->declared_format = field->format;
+    bool inferred = column->inferred = field->type.kind == TYPE_NULL;
     if (inferred && !config->infer)
         field->type = TYPE_OF(TYPE_TEXT);
-    guess(step, sampled, field);
+    const char *doubt = guess(step, sampled, field);
+    if (doubt)
+        *LIST_ADD(step->arena, &findings->notes) =
+            arena_printf(step->arena, "column '%s' is read as text: %s", field->name, doubt);
     for (SheetKind kind = SHEET_TEXT; kind < SHEET_KIND_COUNT; kind++)
         TRY(error_context(
             err, bind_route(step->arena, field, kind, inferred, &column->routes[kind], err),
@@ -136,18 +157,21 @@ add_column(Step *step, const Sampled *sampled, ExcelColumns *columns, Error *err
 }
 
 Status
-sheet_columns_settle(Step *step, FileFeed *feed, ExcelColumns *columns, Error *err)
+sheet_columns_settle(Step *step, FileFeed *feed, ExcelColumns *columns, SheetFindings *findings,
+                     Error *err)
 {
     const ReadExcelConfig *config = step->config;
     bool is_fixed = config->only_declared;
     for (int i = 0; i < config->columns.count; i++)
         is_fixed &= config->columns.items[i].spec.type.kind != TYPE_NULL || !config->infer;
+    findings->minds_totals =
+        config->totals == EXCEL_TOTALS_SKIP || (config->totals == EXCEL_TOTALS_AUTO && !is_fixed);
     Sample sample = {0};
     SheetWalk walk = {step};
     Arena scratch = {0};
     Status st = is_fixed ? OK : file_feed_files(feed, &walk.files, err);
     if (st == OK && !is_fixed)
-        st = take_sample(&walk, &scratch, &sample, err);
+        st = take_sample(&walk, &scratch, &sample, findings, err);
     bool by_name = walk.names.list.count && !config->by_position;
     for (int i = 0; st == OK && i < config->columns.count; i++) {
         const ExcelColumnSpec *spec = &config->columns.items[i];
@@ -156,11 +180,39 @@ sheet_columns_settle(Step *step, FileFeed *feed, ExcelColumns *columns, Error *e
             at >= 0 && at < sample.count ? &sample.items[at] : LIST_ADD(step->arena, &sample);
         column->spec = spec;
         if (config->only_declared)
-            st = add_column(step, column, columns, err);
+            st = add_column(step, column, columns, findings, err);
     }
     for (int i = 0; st == OK && !config->only_declared && i < sample.count; i++)
-        st = add_column(step, &sample.items[i], columns, err);
+        st = add_column(step, &sample.items[i], columns, findings, err);
     sheet_walk_close(&walk);
     arena_free(&scratch);
     return st;
+}
+
+Status
+sheet_text_cast(const SheetWalk *walk, const ExcelColumn *column, int position, const Cast **cast,
+                Error *err)
+{
+    const Field *field = &column->field;
+    Arena *arena = walk->step->arena;
+    *cast = column->routes[SHEET_TEXT].cast;
+    if (field->type.kind == TYPE_TEXT || has_spelling(&column->declared_format))
+        return OK;
+    Inference texts = {0};
+    for (int row = walk->taken; row < walk->ahead.count; row++)
+        for (int i = 0; i < walk->ahead.items[row].count; i++) {
+            const SheetCell *cell = &walk->ahead.items[row].cells[i];
+            if (cell->column == position && cell->kind == SHEET_TEXT)
+                infer_observe(&texts, cell->text);
+        }
+    Inferred own = infer_result(arena, &texts, 0);
+    /* 1.234 alone shows nothing against the first sheet's marks. */
+    bool shows_spelling = own.format.mask || texts.point.refused != texts.comma.refused;
+    if (!shows_spelling || !infer_is_same_family(own.type, field->type))
+        return OK;
+    Format format = format_inherit(column->declared_format, &own.format);
+    if (text_equal(format.decimal_mark, field->format.decimal_mark) && !format.group_mark)
+        format.group_mark = field->format.group_mark;
+    return cast_new_with(arena, TYPE_OF(TYPE_TEXT), field->type, &format,
+                         (CastRules){.inferred = column->inferred}, cast, err);
 }

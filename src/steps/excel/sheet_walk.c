@@ -41,6 +41,25 @@ sheet_cell_text(Arena *arena, const SheetCell *cell)
     return arena_text_end(arena, (size_t)(end - start));
 }
 
+Str
+sheet_cell_padded(Arena *arena, const SheetCell *cell)
+{
+    Str text = sheet_cell_text(arena, cell);
+    int zeros = cell->digits - (int)text.len;
+    if (zeros <= 0 || cell->number < 0 || cell->number != trunc(cell->number))
+        return text;
+    return str_of(arena_printf(arena, "%0*d%.*s", zeros, 0, STR_ARG(text)));
+}
+
+bool
+sheet_row_is_totals(const SheetRow *row)
+{
+    for (int i = 1; i < row->count; i++)
+        if (row->cells[i].kind != SHEET_NUMBER)
+            return false;
+    return row->count > 1 && csv_is_totals_label(row->cells->text);
+}
+
 bool
 sheet_cell_is_null(const ReadExcelConfig *config, const SheetCell *cell)
 {

@@ -68,7 +68,7 @@ count_rows(const Cube *cube, Str text, size_t *rows)
 }
 
 static size_t
-split(const Step *step, void *state, Str text, size_t seen_bytes)
+split(const Step *step, const void *header, void *state, Str text, size_t seen_bytes)
 {
     return count_rows(step->state, text, &(size_t){0});
 }

@@ -117,7 +117,7 @@ begin(const Step *step, Arena *arena, const FileHead *head, size_t *used_bytes, 
 }
 
 static size_t
-split(const Step *step, void *state, Str text, size_t seen_bytes)
+split(const Step *step, const void *header, void *state, Str text, size_t seen_bytes)
 {
     return text.len - text.len % ((const Dbf *)step->state)->record_bytes;
 }

@@ -70,7 +70,7 @@ json_begin(const Step *step, Arena *arena, const FileHead *head, size_t *used_by
 }
 
 static size_t
-json_cut(const Step *step, void *splitter, Str text, size_t seen_bytes)
+json_cut(const Step *step, const void *header, void *splitter, Str text, size_t seen_bytes)
 {
     return json_split(&((const ReadJsonState *)step->state)->layout, splitter, text);
 }

@@ -23,9 +23,10 @@ sample_push(Task *task, Batch *batch, Error *err)
     Dependencies *found = sample->found;
     TRY(task_wait_turn(task, err));
     size_t rows = MIN(batch->rows, sample->wanted_rows - found->rows);
+    const SourceField *fields = ((const SourcePass *)task->step->config)->first->fields;
     for (int i = 0; i < batch->count; i++) {
         int after = 0;
-        shape_find(sample->root, str_of(task->step->inputs.items[0]->items[i].name), &after);
+        shape_find(sample->root, str_of(fields[i].key), &after);
         if (!after)
             return error_set(err, ERR_RUN, "the file changed while it was being read");
         const Str *keys = key_encode(task->arena, batch, &(KeyPart){.column = i}, 1);

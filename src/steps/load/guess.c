@@ -21,9 +21,8 @@ static const Option guess_options[] = {
 ScalarType
 guess_type(const Guess *guess, const Shape *shape)
 {
-    const char *spellings[2];
-    source_spellings(guess->config, spellings);
-    ScalarType type = scalars_type(guess->step->arena, &shape->scalars, spellings, 2);
+    ScalarType type =
+        scalars_type(guess->step->arena, &shape->scalars, source_spellings(guess->config));
     if (type.extent.type.kind == TYPE_NULL)
         type.extent.type = TYPE_OF(TYPE_TEXT);
     return type;
@@ -37,8 +36,12 @@ add_csv_columns(const Guess *guess, Node *reader)
     const Source *first = guess->sources.items;
     node_remove(reader, "delimiter");
     node_remove(reader, "header");
-    node_add_text(reader, "delimiter",
-                  text_equal(first->delimiter, "\t") ? "tab" : first->delimiter);
+    bool is_common = true;
+    for (int i = 1; i < guess->sources.count; i++)
+        is_common &= text_equal(first[i].delimiter, first->delimiter);
+    if (is_common)
+        node_add_text(reader, "delimiter",
+                      text_equal(first->delimiter, "\t") ? "tab" : first->delimiter);
     node_add_bool(reader, "header", first->has_header);
     Node *columns = node_add(reader, "columns", NODE_MAP);
     for (int i = 0; i < guess->root->members.count; i++) {

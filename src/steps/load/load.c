@@ -96,7 +96,7 @@ load_sources(Step *step, const Sources *sources, Error *err)
     tables->step = step;
     for (int i = 0; i < sources->count; i++) /* each is read twice */
         step->counters.work_total += 2 * sources->items[i].entry.size_bytes;
-    source_spellings(&config->source, tables->spellings);
+    tables->spellings = source_spellings(&config->source);
     TRY(survey_run(step, &config->source, sources, catalog_shape(tables->catalog), &tables->root,
                    err));
     TRY(load_tables_open(tables, err));

@@ -1,6 +1,7 @@
 /* Observes scalar values, and widens types so that no value changes. */
 #include "steps/load/scalars.h"
 
+#include "data/cast.h"
 #include "data/number.h"
 #include "data/spelling.h"
 
@@ -156,6 +157,16 @@ scalars_add_typed(Scalars *scalars, const Column *column, size_t rows)
 }
 
 void
+scalars_add_numbers(Scalars *scalars, Arena *arena, const Column *column, size_t rows)
+{
+    for (size_t row = 0; row < rows; row++)
+        if (!column_is_null(column, row)) {
+            Str text = value_to_text(arena, column->type, column_get(column, row));
+            scalars->typed = extent_join(scalars->typed, extent_of_number(text));
+        }
+}
+
+void
 scalars_add_text(Scalars *scalars, const Column *column, size_t rows, char separator)
 {
     Inference *inference = &scalars->inference;
@@ -185,14 +196,16 @@ scalars_merge(Scalars *into, const Scalars *other)
 
 /* A doubt is settled by one more value, that can be read in only the wanted way. */
 static Inferred
-infer_spelt(Arena *arena, const Scalars *scalars, const char *const *spellings, int count)
+infer_spelt(Arena *arena, const Scalars *scalars, Spellings given)
 {
     static const char *const witnesses[][2] = {
         {"day-first", "31/12/2000"},   {"day-first", "31/12/2000 00:00:00 +00:00"},
         {"month-first", "12/31/2000"}, {"month-first", "12/31/2000 00:00:00 +00:00"},
         {"point", "1,000,000"},        {"comma", "1.000.000"}};
-    Inferred inferred = infer_result(arena, &scalars->inference, scalars->separator);
-    for (int i = 0; inferred.doubt && i < count; i++) {
+    const char *spellings[] = {given.date_order, given.earlier};
+    char mark = !given.decimal_mark ? '\0' : text_equal(given.decimal_mark, "comma") ? ',' : '.';
+    Inferred inferred = infer_result_marked(arena, &scalars->inference, scalars->separator, mark);
+    for (size_t i = 0; inferred.doubt && i < COUNT_OF(spellings); i++) {
         for (size_t j = 0; j < COUNT_OF(witnesses); j++) {
             if (!text_equal(witnesses[j][0], spellings[i]))
                 continue;
@@ -206,10 +219,18 @@ infer_spelt(Arena *arena, const Scalars *scalars, const char *const *spellings, 
     return inferred;
 }
 
-static Extent
-inferred_extent(const Scalars *scalars, const Inferred *inferred)
+Format
+scalars_add_file(Arena *arena, Scalars *into, const Scalars *file, Spellings spellings)
 {
-    const Inference *inference = &scalars->inference;
+    Inferred own = infer_spelt(arena, file, spellings);
+    infer_files_add(&into->files, &file->inference, &own, file->separator);
+    scalars_merge(into, file);
+    return own.format;
+}
+
+static Extent
+inferred_extent(const Scalars *scalars, const Inference *inference, const Inferred *inferred)
+{
     const InferNumbers *numbers =
         inferred->format.decimal_mark ? &inference->comma : &inference->point;
     if (scalars->plain_strings || (scalars->has_strings && !type_is_temporal(inferred->type)))
@@ -222,13 +243,24 @@ inferred_extent(const Scalars *scalars, const Inferred *inferred)
 }
 
 ScalarType
-scalars_type(Arena *arena, const Scalars *scalars, const char *const *spellings, int count)
+scalars_type(Arena *arena, const Scalars *scalars, Spellings given)
 {
-    Inferred inferred = infer_spelt(arena, scalars, spellings, count);
+    Inferred inferred = infer_spelt(arena, scalars, given);
+    const Inference *inference = &scalars->inference;
+    bool by_file = !scalars->has_strings && infer_files_differ(arena, &scalars->files, &inferred);
+    if (by_file) {
+        inference = &scalars->files.plain;
+        inferred = infer_files_result(arena, &scalars->files);
+    }
     const Format *format = &inferred.format;
-    ScalarType result = {inferred_extent(scalars, &inferred), *format, inferred.doubt,
-                         format->mask};
-    if (type_is_number(inferred.type) && (format->group_mark || inferred.type.kind != TYPE_INT))
+    ScalarType result = {inferred_extent(scalars, inference, &inferred),
+                         *format,
+                         inferred.doubt,
+                         format->mask,
+                         inference->example,
+                         by_file};
+    if (!by_file && type_is_number(inferred.type) &&
+        (format->group_mark || inferred.type.kind != TYPE_INT))
         result.spelling = format->decimal_mark ? "comma" : "point";
     result.extent = extent_join(result.extent, extent_join(scalars->numbers, scalars->typed));
     /* JSON's numbers would be misread with the marks of a flat file. */

@@ -14,6 +14,7 @@ typedef struct {
 
 typedef struct {
     Inference inference; /* of the text of flat files, and of JSON strings */
+    InferFiles files;    /* of the text of flat files, each taken alone */
     Extent numbers;      /* JSON's */
     Extent typed;        /* from files that have types of their own, and JSON's booleans */
     bool has_text, has_strings, plain_strings;
@@ -28,6 +29,8 @@ void scalars_add_token(Scalars *scalars, Str token);
 /* A column of a file with types, or the untyped text of one with that `separator`. */
 void scalars_add_typed(Scalars *scalars, const Column *column, size_t rows);
 void scalars_add_text(Scalars *scalars, const Column *column, size_t rows, char separator);
+/* Numbers whose type is only a reader's guess: they reach as far as their digits do. */
+void scalars_add_numbers(Scalars *scalars, Arena *arena, const Column *column, size_t rows);
 void scalars_merge(Scalars *into, const Scalars *other);
 
 typedef struct {
@@ -37,11 +40,18 @@ typedef struct {
     /* What settled, or would settle, such a doubt: "day-first", "month-first", "point" or "comma".
      */
     const char *spelling;
+    const char *example; /* of a doubt */
+    bool by_file;        /* each file has its own format, which scalars_add_file gave */
 } ScalarType;
 
-/* The first of `spellings` that bears on a doubt settles it. They may be NULL. */
-ScalarType scalars_type(Arena *arena, const Scalars *scalars, const char *const *spellings,
-                        int count);
+/* What the user says of dates and of numbers, and what an earlier load showed. Each may be NULL. */
+typedef struct {
+    const char *date_order, *decimal_mark, *earlier;
+} Spellings;
+
+/* Adds the text of one whole flat file, and gives that file's own format. */
+Format scalars_add_file(Arena *arena, Scalars *into, const Scalars *file, Spellings spellings);
+ScalarType scalars_type(Arena *arena, const Scalars *scalars, Spellings spellings);
 
 /* As far as the type allows. */
 Extent extent_of(Type type);

@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "io/excel/workbook.h"
 #include "io/remote/remote.h"
 #include "steps/csv/reader.h"
 
@@ -44,11 +45,11 @@ const Option source_options[] = {
     {0},
 };
 
-void
-source_spellings(const SourceConfig *config, const char *spellings[static 2])
+Spellings
+source_spellings(const SourceConfig *config)
 {
-    spellings[0] = config->date_order ? date_orders[config->date_order] : NULL;
-    spellings[1] = config->decimal_mark ? decimal_marks[config->decimal_mark] : NULL;
+    return (Spellings){config->date_order ? date_orders[config->date_order] : NULL,
+                       config->decimal_mark ? decimal_marks[config->decimal_mark] : NULL};
 }
 
 /* ---- Finding ---- */
@@ -195,6 +196,7 @@ find_format(Step *step, const SourceConfig *config, Source *source, Error *err)
     source->reader = plan_type_for_path(types, "read", name);
     source->is_untyped = source->reader == csv;
     source->is_json = source->reader == plan_type_for_path(types, "read", ".json");
+    source->is_workbook = source->reader == plan_type_for_path(types, "read", ".xlsx");
     bool lines = has_ending(name, ".jsonl") || has_ending(name, ".ndjson");
     return lines ? look_inside(step->arena, source, &name, err) : OK;
 }
@@ -304,6 +306,10 @@ source_add_reader(Node *document, const SourceConfig *config, const Source *firs
         node_add_bool(step, "split_arrays", false);
     if (first->is_untyped) {
         add_escaped(step, "delimiter", config->delimiter);
+    }
+    if (first->is_workbook)
+        node_add_text(step, "sample_rows", arena_printf(step->arena, "%d", SHEET_MOST_ROWS));
+    if (first->is_untyped || first->is_workbook) {
         node_add_text(step, "header", config->header ? headers[config->header] : NULL);
         node_add_text(step, "totals", config->totals ? totals[config->totals] : NULL);
     }

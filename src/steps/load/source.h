@@ -5,6 +5,7 @@
 
 #include "engine/run.h"
 #include "io/file_list.h"
+#include "steps/load/scalars.h"
 
 typedef struct {
     TextList path;
@@ -17,17 +18,23 @@ typedef struct {
 /* For an OPTION_GROUP, first in the step's table. */
 extern const Option source_options[];
 
-/* What the configuration says of spellings, for scalars_type: two entries, each maybe NULL. */
-void source_spellings(const SourceConfig *config, const char *spellings[static 2]);
+Spellings source_spellings(const SourceConfig *config);
+
+/* One field of a flat file, once it has been surveyed. */
+typedef struct {
+    const char *key;      /* of its shape, which an earlier file may have named in another case */
+    const Format *format; /* the file's own; NULL if that is plain */
+} SourceField;
 
 typedef struct {
     FileEntry entry;        /* a copy on the disk, for what can be read only once */
     const char *identity;   /* its real path; NULL for such a copy */
     const StepType *reader; /* read_csv, read_json... */
-    bool is_json, is_untyped;
+    bool is_json, is_untyped, is_workbook;
     bool has_array_lines; /* JSON Lines whose records are arrays, not one array of records */
     const char *digest;   /* of its content, once sources_digest has run */
     bool changed;         /* the table has rows from other content at this path */
+    SourceField *fields;
     /* Of a CSV file, once it has been read. */
     const char *delimiter;
     bool has_header;

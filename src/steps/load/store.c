@@ -17,6 +17,7 @@ typedef struct {
     Buf *cells;            /* by Shape.column: a Str for each row up to the last that has a value */
     const Column **fields; /* likewise: a flat file's whole column, if it has one there */
     int table_count, column_count;
+    const Format **formats; /* of `fields` */
 } Splitter;
 
 static Splitter *
@@ -35,6 +36,7 @@ splitter_start(Task *task, const LoadTables *tables)
     for (int i = 0; i < splitter->column_count; i++)
         splitter->cells[i].len = 0;
     splitter->fields = NEW_ARRAY(task->arena, const Column *, splitter->column_count);
+    splitter->formats = NEW_ARRAY(task->arena, const Format *, splitter->column_count);
     return splitter;
 }
 
@@ -111,17 +113,19 @@ static bool
 split_batch(Task *task, Splitter *splitter, const Shape *root, Batch *batch)
 {
     const SourcePass *pass = task->step->config;
-    const Schema *schema = task->step->inputs.items[0];
     splitter->rows[0].count = batch->rows;
     for (int i = 0, next = 0; i < batch->count; i++) {
         const Column *column = batch_column(batch, i);
-        const Shape *shape =
-            pass->first->is_json ? root : shape_find(root, str_of(schema->items[i].name), &next);
+        const Shape *shape = pass->first->is_json
+                                 ? root
+                                 : shape_find(root, str_of(pass->first->fields[i].key), &next);
         bool flat = column->type.kind != TYPE_JSON;
         if (!shape || (flat && shape->column < 0))
             return false;
-        if (flat)
+        if (flat) {
             splitter->fields[shape->column] = column;
+            splitter->formats[shape->column] = pass->first->fields[i].format;
+        }
         for (size_t row = 0; !flat && row < batch->rows; row++) {
             Str text = column->texts[row];
             Tokens tokens = {text.ptr, text.ptr + text.len, task->arena};
@@ -166,6 +170,9 @@ value_column(Task *task, const LoadColumn *column, const Field *field, size_t ro
     } else if ((*values)->type.kind != TYPE_TEXT) {
         TRY(cast_new(task->arena, (*values)->type, field->type, NULL, &cast, err));
     } else if (cast) {
+        const Format *own = splitter->formats[column->shape->column];
+        if (column->found.by_file && own)
+            TRY(cast_new(task->arena, TYPE_OF(TYPE_TEXT), field->type, own, &cast, err));
         buf_add(cells, (*values)->texts, rows * sizeof(Str));
         *values = text_column(task->arena, (Str *)cells->data, rows, true);
     }

@@ -150,7 +150,7 @@ widen(LoadTables *all, const LoadTable *table, const LoadColumn *column, const D
         return error_set(err, ERR_RUN,
                          "column %s is %s, but '%s' can be read in two ways; say which with "
                          "--date-order or --decimal-mark",
-                         old->name, TYPE_NAME(old->type), column->shape->scalars.inference.example);
+                         old->name, TYPE_NAME(old->type), column->found.example);
     bool too_short = old->type.kind == TYPE_TEXT && old->type.size && column->shape &&
                      column->shape->scalars.longest_bytes > (size_t)old->type.size;
     if (found.type.kind == TYPE_NULL || (extent_fits(found, old->type) && !untyped && !too_short))
@@ -171,10 +171,10 @@ static bool
 find_type(LoadTables *all, LoadColumn *column, Field *field, bool is_new)
 {
     const char *kept = catalog_get(all->catalog, ROLE_SPELLING, column->place);
-    const char *spellings[] = {all->spellings[0], all->spellings[1], kept};
+    Spellings spellings = all->spellings;
+    spellings.earlier = kept;
     ScalarType *found = &column->found;
-    *found =
-        scalars_type(all->step->arena, &column->shape->scalars, spellings, COUNT_OF(spellings));
+    *found = scalars_type(all->step->arena, &column->shape->scalars, spellings);
     field->type = column_type(found->extent);
     bool untyped = text_equal(kept, NO_VALUES_YET), empty = found->extent.type.kind == TYPE_NULL;
     if (found->spelling || (empty ? is_new : untyped))
@@ -186,7 +186,7 @@ find_type(LoadTables *all, LoadColumn *column, Field *field, bool is_new)
         step_note(all->step,
                   "column %s is text, since '%s' can be read in two ways; say which with "
                   "--date-order or --decimal-mark, and --replace",
-                  field->name, column->shape->scalars.inference.example);
+                  field->name, column->found.example);
     return untyped;
 }
 

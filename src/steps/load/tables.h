@@ -27,7 +27,7 @@ typedef struct {
 typedef struct {
     Step *step;
     Catalog *catalog;
-    const char *spellings[2]; /* from source_spellings */
+    Spellings spellings;
     Shape *root;
     LIST(LoadTable *) tables; /* each after its parent */
     int value_count;          /* of Shape.column */

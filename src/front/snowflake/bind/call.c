@@ -312,6 +312,7 @@ bind_over_rows(SfBinder *b, SfCall *call)
     if (!expr->window) {
         scope->uses.count = before.uses.count;
         scope->spans.count = before.spans.count;
+        *LIST_ADD(b->arena, &scope->aggregates) = term.sql;
     }
     sf_absorb(&term, parts);
     return term;

@@ -36,6 +36,7 @@ struct SfScope {
     bool aliases_first, aliases_settle_ties;
     LIST(SfUse) uses;
     LIST(SfSpan) spans;
+    TextList aggregates; /* the SQL of each call */
 };
 
 struct SfBoundCte {
@@ -78,6 +79,12 @@ void sf_make_comparable(SfBinder *b, SfTerm *terms, int count);
 /* expression.c: " ORDER BY ...", or nothing. `whole` absorbs the keys. */
 const char *sf_bind_order(SfBinder *b, const SfOrder *order, SfTerm *whole);
 void sf_add_order_key(SfBinder *b, Buf *sql, SfTerm key, const SfOrderItem *item);
+
+/* variant_keys.c. Equal VARIANTs, such as 100 and 1e2, may differ in their bytes, so they are
+ * grouped by their sort keys. This makes SQL that is computed for each group take one of the
+ * group's values wherever it names such a key. */
+const char *sf_over_variant_keys(SfBinder *b, const SfScope *scope, const SfTerms *keys,
+                                 const char *sql);
 
 /* select.c */
 SfRows sf_bind_select(SfBinder *b, const SfQuery *query);

@@ -7,7 +7,7 @@ typedef struct {
     const SfQuery *query;
     SfScope scope;
     SfBoundColumns outputs;
-    TextList keys; /* the SQL of each grouping key */
+    SfTerms keys; /* of GROUP BY */
     bool aggregates, has_variant_key;
 } Select;
 
@@ -66,9 +66,10 @@ add_key(Select *select, Buf *sql, SfTerm key)
 {
     if (key.aggregate || key.window)
         sf_fail(select->b, key.at, "an aggregate or a window function cannot be a key of GROUP BY");
-    *LIST_ADD(select->b->arena, &select->keys) = key.sql;
+    *LIST_ADD(select->b->arena, &select->keys) = key;
     select->has_variant_key |= sf_is_semi_structured(key.type);
-    buf_add_text(sql, key.varies ? key.sql : sf_exact(select->b, key)); /* never a position */
+    buf_add_text(sql, key.varies ? sf_sort_key(select->b, key)
+                                 : sf_exact(select->b, key)); /* never a position */
 }
 
 static void
@@ -138,7 +139,7 @@ static bool
 is_key(const Select *select, const char *sql)
 {
     for (int i = 0; i < select->keys.count; i++)
-        if (text_equal(select->keys.items[i], sql))
+        if (text_equal(select->keys.items[i].sql, sql))
             return true;
     return false;
 }
@@ -181,6 +182,14 @@ sf_bind_limits(SfBinder *b, const SfQuery *query)
 }
 
 static const char *
+for_each_group(Select *select, const char *sql)
+{
+    return select->has_variant_key
+               ? sf_over_variant_keys(select->b, &select->scope, &select->keys, sql)
+               : sql;
+}
+
+static const char *
 bind_clauses(Select *select)
 {
     const SfQuery *query = select->query;
@@ -198,7 +207,8 @@ bind_clauses(Select *select)
     const char *order_by = bind_order_by(select);
     if (select->aggregates || query->having)
         check_grouping(select);
-    return sf_sql(select->b, "%s%s%s%s%s", where, group_by, having, qualify, order_by);
+    return sf_sql(select->b, "%s%s%s", where, group_by,
+                  for_each_group(select, sf_sql(select->b, "%s%s%s", having, qualify, order_by)));
 }
 
 static Select
@@ -292,7 +302,8 @@ sf_bind_select(SfBinder *b, const SfQuery *query)
         const SfBoundColumn *output = &select.outputs.items[i];
         *LIST_ADD(b->arena, &rows.fields) =
             (SfField){output->name, output->term.type, output->term.literal != NULL};
-        buf_printf(&items, "%s%s AS item%d", i ? ", " : "", item_sql(&select, output->term), i + 1);
+        buf_printf(&items, "%s%s AS item%d", i ? ", " : "",
+                   for_each_group(&select, item_sql(&select, output->term)), i + 1);
     }
     const char *list = buf_finish(&items, b->arena);
     const char *from = emit_from(&select, sf_sql(b, "%s%s", list, clauses));

@@ -78,6 +78,19 @@ bind_extreme(SfBinder *b, SfCall *call)
         value.type};
 }
 
+static SfTerm
+bind_mode(SfBinder *b, SfCall *call)
+{
+    SfTerm value = call->args[0], key = value;
+    if (!sf_is_semi_structured(value.type))
+        return sf_apply(b, call, value.type, "mode($1)$w");
+    key.sql = sf_sort_key(b, value);
+    SfCall keyed = *call;
+    keyed.args = (SfTerm[]){value, key};
+    keyed.count = 2;
+    return sf_apply(b, &keyed, value.type, "(list($1)$w)[list_position(list($2)$w, mode($2)$w)]");
+}
+
 /* (n * sum(x * x) - sum(x) * sum(x)) / (n * (n - 1)), or over n * n for a population. */
 static SfTerm
 exact_variance(SfBinder *b, SfCall *call)
@@ -184,7 +197,7 @@ const SfFunction sf_functions_aggregate[] = {
     {"MIN_BY", "..", .sql = "min", .flags = SF_AGGREGATE, .bind = bind_extreme},
     {"MAX_BY", "..", .sql = "max", .flags = SF_AGGREGATE, .bind = bind_extreme},
     {"ANY_VALUE", ".", '1', "first($d$1)$w", SF_AGGREGATE},
-    {"MODE", ".", '1', "mode($1)$w", SF_AGGREGATE},
+    {"MODE", ".", .flags = SF_AGGREGATE, .bind = bind_mode},
     {"MEDIAN PERCENTILE_CONT PERCENTILE_DISC", "n", .flags = SF_AGGREGATE, .bind = bind_percentile},
     {"LISTAGG", "t?t", .flags = SF_AGGREGATE, .bind = bind_listagg},
     {"BOOLAND_AGG", "b", 'b', "bool_and($1)$w", SF_AGGREGATE},
