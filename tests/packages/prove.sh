@@ -66,7 +66,7 @@ prove_tarball() {
     inside <<'END'
 tar -xzf /given/*.tar.gz && mv samovar-* '/opt/my tools'
 /given/main_job.sh '/opt/my tools'
-LD_PRELOAD=$(ls '/opt/my tools/lib/samovar' | grep '\.so') LD_BIND_NOW=1 \
+LD_PRELOAD=$(ls '/opt/my tools/lib/samovar' | grep '\.so' | xargs) LD_BIND_NOW=1 \
     '/opt/my tools/bin/samovar' --version 2>&1 | tee loaded
 [ "$(wc -l <loaded)" = 1 ]
 rm -r '/opt/my tools'
