@@ -83,7 +83,7 @@ apt-get -qq install ./*.deb >/dev/null
 
 # The unit's command, as its user.
 install -d -m 700 -o samovar /run/samovar
-command=$(sed -n "s/^ExecStart=.* -c '\(.*\)'/\1/; T; s/\$\$/$/; p" /lib/systemd/system/samovar.service)
+command=$(sed -n "s/^ExecStart=.* -c '\(.*\)'/\1/; T; s/[\$][\$]/\$/; p" /lib/systemd/system/samovar.service)
 (cd /var/lib/samovar && SAMOVAR_OPTIONS='--port 0' exec setpriv --reuid samovar --regid samovar \
     --init-groups sh -c "$command") &
 until [ -s /run/samovar/link ]; do kill -0 $! && sleep 0.1 || exit 1; done
