@@ -23,6 +23,10 @@ const Step *run_unbound_step(const Run *run);
 typedef void (*ProblemHandler)(void *context, const char *step, Status status, const char *message);
 void run_check(Run *run, ProblemHandler handler, void *context);
 
+/* In a step's bind: the first row that its main input will give, in the step's arena, or NULL. The
+ * steps above it then run twice, so none of them may write. ERR_OFFLINE in MODE_CHECK. */
+MUST_USE Status step_peek(Step *step, Batch **row, Error *err);
+
 /* Moves all the rows, and commits. */
 MUST_USE Status run_execute(Run *run, Error *err);
 

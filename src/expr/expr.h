@@ -17,6 +17,7 @@ typedef struct {
     /* For source_file(): the name of an origin's input, or NULL. Optional; must be thread-safe. */
     const char *(*input_name)(void *context, int input);
     void *context;
+    bool is_generated; /* nobody typed the text, so an error gives no advice on quoting */
 } ExprEnv;
 
 /* Errors are ERR_USAGE, and show the place in the text. */

@@ -362,7 +362,8 @@ parse_column(Parser *parser, const Expr **out)
     }
     if (token_is(first, "current_date") || token_is(first, "current_timestamp"))
         return call_at(parser, first, name, &(ExprList){0}, out);
-    if (first.kind == TOKEN_QUOTED || first.text.len == parser->source.len)
+    if (!parser->binder->env->is_generated &&
+        (first.kind == TOKEN_QUOTED || first.text.len == parser->source.len))
         error_append(parser->err, " (" QUOTING_ADVICE ")", name);
     return ERR_USAGE;
 }

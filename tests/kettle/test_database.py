@@ -255,3 +255,33 @@ def test_a_converted_job_keeps_its_connections_names_from_its_children(samovar):
     samovar.write("t.yml", samovar.run("convert", "chain.ktr").stdout)
     samovar.run("run", "t.yml", "--connection", "db=sqlite:given.db")
     assert {path.name for path in samovar.folder.glob("*.db")} == {"job.db", "child.db", "given.db"}
+
+
+def test_views_and_procedures_are_listed_after_tables(server, pan):
+    server.sql("create table system_a (n int); create view a as select 1 as n;" + {
+        "mysql": "create procedure listed() select 1",
+        "postgres": "create function listed() returns int language sql as 'select 1'",
+    }[server.kind])
+    rows = pan(connection(server), f"GetTableNames {ON}" + tags(
+        tablenamefieldname="name", objecttypefieldname="kind", issystemobjectfieldname="system",
+        includeTable="Y", includeView="Y", includeProcedure="Y", includeSynonym="Y"), OUTPUT)
+    is_mysql = server.kind == "mysql"  # where Kettle takes any name in sys... for the system's
+    assert rows[:2] == [f"system_a;TABLE;{'Y' if is_mysql else 'N'}", "a;VIEW;N"]
+    assert (f"{server.name}." if is_mysql else "") + "listed;PROCEDURE;N" in rows[2:]
+
+
+def test_a_combination_with_two_connections_uses_the_one_that_writes(server, pan):
+    server.sql("create table d (id int, v varchar(5)); insert into d values (4, 'a')")
+    lookup = "ConcurrentSafeCombinationLookup " + tags(
+        connectionRead="replica", connectionWrite="db", table="d",
+        fields=tags(key=tags(name="v", lookup="v"))
+        + tags(**{"return": tags(name="id", creation_method="tablemax")}))
+    source = read("select 'a' as v union all select 'b'")
+    assert pan(connection(server), source, lookup, OUTPUT) == ["a;4", "b;5"]
+    server.sql("create table e (v varchar(5), note varchar(5) default 'new'); "
+               "insert into e values ('a', 'old')")
+    keyless = "ConcurrentSafeCombinationLookup " + tags(
+        connectionWrite="db", table="e", fields=tags(key=tags(name="v", lookup="v")))
+    twice = read("select 'a' as v union all select 'b' union all select 'b'")
+    assert pan(connection(server), twice, keyless, OUTPUT) == ["a", "b", "b"]
+    assert server.sql("select * from e order by 1") == [("a", "old"), ("b", "new")]

@@ -101,3 +101,18 @@ def test_variables_name_the_table_of_every_file(samovar, server):
     samovar.run("pan", "-file=t.ktr",
                 env={"PENTAHO_DI_JAVA_OPTIONS": "-DKETTLE_TRANS_LOG_TABLE=runs"})
     assert server.sql("select status from runs") == [("end",)]
+
+
+def test_channels_and_tables_that_get_no_rows(samovar, server):
+    ids = "CHANNEL_ID LOGGING_OBJECT_TYPE OBJECT_NAME OBJECT_COPY PARENT_CHANNEL_ID ROOT_CHANNEL_ID"
+    server.sql(f"create table channels ({' varchar(99), '.join(ids.split())} varchar(99))")
+    log = (log_table("channel", "channels", ids) + log_table("perf", "parts", "STEPNAME")
+           + log_table("metrics", "parts", "ID_BATCH"))
+    write_logged(samovar, server, log, grid("a"), ("Dummy", ""))
+    samovar.run("pan", "-file=t.ktr")
+    first, second, whole = server.sql("select * from channels order by object_name")
+    root = whole[0]
+    assert whole[1:] == ("TRANS", "t", None, None, root)
+    assert (first[1:], second[1:]) == tuple(("STEP", name, "0", root, root) for name in ("s1", "s2"))
+    assert len({first[0], second[0], root}) == 3
+    assert server.sql("select * from parts") == []

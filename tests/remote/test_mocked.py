@@ -203,6 +203,17 @@ def test_kettle_steps(samovar, mock):
     assert "hunter2" not in samovar.run("convert", "t.ktr").stdout
 
 
+def test_kettle_s3_output(samovar, mock):
+    _, settings = output("s3://s3/bkt/out", extra=tags(access_key="OWN", secret_key=SECRET))
+    source = "DataGrid", tags(fields=fields({"name": "v", "type": "String"}),
+                              data=tags(line=tags(item="x")))
+    samovar.write("t.ktr", ktr(source, ("S3FileOutputPlugin", settings)))
+    samovar.run("run", "t.ktr")
+    assert mock.files["/bkt/out.txt"] == b"x\n"
+    assert "Credential=OWN/" in mock.seen[-1][2]["Authorization"]
+    assert "hunter2" not in samovar.run("convert", "t.ktr").stdout
+
+
 def test_messages_hide_the_signature_of_a_url(samovar, mock):
     url = f"http://{mock.host}/a.csv?v=2&X-Amz-Signature=hunter2&api_key=hunter2"
     assert "?v=2&X-Amz-Signature=*******&" in run(samovar, {"read": url}, status=1).stderr

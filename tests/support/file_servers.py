@@ -188,7 +188,7 @@ def ftp_server(folder):
 
 
 @contextlib.contextmanager
-def sftp_server(folder):
+def sftp_server(folder, commands=False):
     """The same. It admits the key `folder`/id, and its own is in `folder`/known_hosts."""
     port, = free_ports(1)
     for key in "host", "id":
@@ -199,7 +199,7 @@ def sftp_server(folder):
         f"ListenAddress 127.0.0.1:{port}\nHostKey {folder}/host\nPidFile none\nStrictModes no\n"
         f"AuthorizedKeysFile {folder}/id.pub\nAuthenticationMethods publickey\nUsePAM no\n"
         f"DisableForwarding yes\nSubsystem sftp internal-sftp\n"
-        f"ForceCommand internal-sftp -d {folder}\n")
+        + ("" if commands else f"ForceCommand internal-sftp -d {folder}\n"))
     if os.getuid() == 0:
         os.makedirs("/run/sshd", exist_ok=True)
     with running(["/usr/sbin/sshd", "-D", "-e", "-f", folder / "config"], folder, port):

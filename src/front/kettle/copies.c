@@ -28,21 +28,54 @@ is_key(const KettleStep *step, const char *field)
     return false;
 }
 
+static bool
+is_partitioned(const KettleStep *step)
+{
+    return !text_equal_nocase(setting_text_or(step->settings, "partitioning/method", "none"),
+                              "none");
+}
+
+/* A mirror runs once for each partition, and each time on all the rows. */
+static void
+make_mirror(KettleStep *step)
+{
+    const char *name = setting_text(step->settings, "partitioning/schema_name");
+    SettingList schemas = setting_list(step->file->root, "info/partitionschemas/partitionschema");
+    int count = 0;
+    for (int i = 0; i < schemas.count; i++)
+        if (setting_is(schemas.items[i], "name", name) &&
+            !setting_is_on(schemas.items[i], "dynamic"))
+            count = setting_list(schemas.items[i], "partition").count;
+    bool meets_partitions = settings_mention(step->settings, "Internal.Step.Partition") ||
+                            setting_is_on(step->settings, "file/haspartno");
+    for (int i = 0; i < step->in.count; i++)
+        meets_partitions |= is_partitioned(step->in.items[i]->from);
+    for (int i = 0; i < step->out.count; i++)
+        meets_partitions |= is_partitioned(step->out.items[i]->to);
+    if (!count || count > LIMIT_STEP_COPIES)
+        kettle_refuse(step, "its partition schema must list 1 to %d partitions", LIMIT_STEP_COPIES);
+    else if (meets_partitions || setting_text(step->settings, "connection"))
+        kettle_refuse(step, "a mirror that uses a database or its partition's name, or that is "
+                            "next to another partitioned step, is not supported");
+    else
+        step->copies = count;
+    step->is_mirror = true;
+}
+
 /* Rows with one value of the field all go to one partition, so a step that keeps nothing across
  * values of it gives the same rows undivided. */
 static void
 check_partitioning(KettleStep *step, bool rowwise)
 {
-    const char *method = setting_text_or(step->settings, "partitioning/method", "none");
     const char *field = setting_text(step->settings, "partitioning/field_name");
-    bool is_divided = !text_equal_nocase(method, "none");
-    if (text_equal_nocase(method, "Mirror"))
-        kettle_refuse(step, "mirroring to all partitions is not supported");
+    bool is_divided = is_partitioned(step);
+    if (is_divided)
+        step->copies = 1;
+    if (setting_is(step->settings, "partitioning/method", "Mirror"))
+        make_mirror(step);
     else if (is_divided && !rowwise && !is_key(step, field))
         kettle_refuse(step, "partitions by a field that is not one of its keys are not supported");
     setting_ignore(step->settings, "partitioning cluster_schema");
-    if (is_divided)
-        step->copies = 1;
 }
 
 static bool
@@ -61,6 +94,8 @@ one_will_do(const KettleStep *step)
 {
     bool shares_a_file = setting_is_on(step->settings, "parallel") ||
                          setting_is_on(step->settings, "running_in_parallel");
+    if (step->is_mirror)
+        return false;
     return shares_a_file ||
            ((kettle_traits(step->type) & KETTLE_ROWWISE) && gets_each_row_once(step) &&
             !settings_mention(step->settings, "Internal.Step."));
@@ -80,7 +115,8 @@ drop_hop(KettleHops *hops, const KettleHop *hop)
 static bool
 are_linked(const KettleStep *from, const KettleStep *to)
 {
-    return from->copies != to->copies || !from->is_copy || !to->is_copy || from->copy == to->copy;
+    return to->is_mirror || from->copies != to->copies || !from->is_copy || !to->is_copy ||
+           from->copy == to->copy;
 }
 
 static void

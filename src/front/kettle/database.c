@@ -5,10 +5,12 @@ KettleDbStep
 kettle_db_begin(KettleStep *step)
 {
     setting_ignore(step->settings, "commit use_batch useBatch");
-    return (KettleDbStep){step,
-                          kettle_connection(step->file, setting_text(step->settings, "connection"),
-                                            step->name, step->settings->line),
-                          NULL};
+    const char *name = setting_text(step->settings, "connection");
+    /* A step that reads a replica and writes its source does both on the source here. */
+    if (!name && (name = setting_text(step->settings, "connectionWrite")))
+        setting_ignore(step->settings, "connectionRead");
+    return (KettleDbStep){
+        step, kettle_connection(step->file, name, step->name, step->settings->line), NULL};
 }
 
 Node *

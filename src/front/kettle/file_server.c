@@ -47,3 +47,14 @@ kettle_deletes_sent(const Setting *settings)
     return setting_is(settings, "aftersftpput", "delete") ||
            (in_old_spelling && !setting_is(settings, "aftersftpput", "move"));
 }
+
+const char *
+kettle_s3_login(KettleFile *file, const char *owner, const Setting *settings, const char *id_tag,
+                const char *secret_tag)
+{
+    const char *id = kettle_secret(file, "S3 key id", setting_text(settings, id_tag));
+    const char *secret = kettle_secret(file, owner, setting_text(settings, secret_tag));
+    return id ? arena_printf(file->arena, "%s:%s@", kettle_url_part(file, id),
+                             kettle_url_part(file, secret))
+              : "";
+}

@@ -77,13 +77,15 @@ add_old_fields(LogTable *table, const Setting *log)
     }
 }
 
-/* `kind` is TRANS, JOB, STEP or JOBENTRY. False if the file writes no such table. */
+/* `kind` is TRANS, JOB, STEP, JOBENTRY, CHANNEL or METRICS. False if the file writes no such table.
+ */
 static bool
 read_table(KettleFile *file, const Setting *log, const char *kind, LogTable *table)
 {
     Arena *arena = file->arena;
     const Setting *from = setting_find(log, arena_printf(arena, "%s-log-table", kind));
-    bool is_old = !from && text_is_among(kind, "TRANS JOB"), of_job = *kind == 'J';
+    bool is_old = !from && text_is_among(kind, "TRANS JOB"),
+         of_job = text_equal_nocase(file->root->tag, "job");
     from = is_old ? log : from;
     const char *prefix = is_old && of_job ? "log" : "";
     const char *connection = setting_or_variable(
@@ -242,18 +244,12 @@ run_kind(const KettleFile *file)
 void
 kettle_log_start(KettleFile *file, const Setting *log)
 {
-    static const Pair others[] = {
-        {"perf", "TRANS_PERFORMANCE"}, {"channel", "CHANNEL"}, {"metrics", "METRICS"}};
-    bool of_job = *run_kind(file) == 'J';
-    for (size_t i = 0; i < COUNT_OF(others); i++) {
-        const Setting *from =
-            setting_find(log, arena_printf(file->arena, "%s-log-table", others[i].name));
-        if ((!of_job || text_equal(others[i].name, "channel")) &&
-            setting_or_variable(file, setting_text(from, "connection"), others[i].value, "DB") &&
-            setting_or_variable(file, setting_text(from, "table"), others[i].value, "TABLE"))
-            kettle_file_refuse(file, NULL, from ? from->line : 0,
-                               "the %s log table is not supported; clear its name", others[i].name);
-    }
+    const Setting *perf = setting_find(log, "perf-log-table");
+    if (setting_is_on(setting_find(file->root, "info"), "capture_step_performance") &&
+        setting_or_variable(file, setting_text(perf, "connection"), "TRANS_PERFORMANCE", "DB") &&
+        setting_or_variable(file, setting_text(perf, "table"), "TRANS_PERFORMANCE", "TABLE"))
+        kettle_file_refuse(file, NULL, perf ? perf->line : 0,
+                           "the perf log table is not supported; clear its name");
     LogTable table;
     if (read_table(file, log, run_kind(file), &table)) {
         declare_parameters(file);
@@ -363,6 +359,12 @@ end_run_row(const LogTable *table)
     add_clean_up(table);
 }
 
+static const char *
+step_channel(const LogTable *table, int index)
+{
+    return arena_printf(table->arena, "'${log.channel}-%d'", index + 1);
+}
+
 static void
 add_step_rows(const LogTable *table)
 {
@@ -376,6 +378,7 @@ add_step_rows(const LogTable *table)
         }
         own_value(table, &own, "STEPNAME",
                   expr_quote_text(table->arena, kettle_literal(table->file, step->name)));
+        own_value(table, &own, "CHANNEL_ID", step_channel(table, i));
         own_value(table, &own, "STEP_COPY", arena_printf(table->arena, "%d", step->copy));
         own_value(table, &own, "ERRORS", "if('${run.ok}' = 'true', 0, null)");
         add_columns(table, add_table_step(table, "on_end", "insert"), &own);
@@ -397,24 +400,84 @@ add_entry_rows(const LogTable *table)
     add_columns(table, add_table_step(table, "on_end", "insert"), &(PairList){own, COUNT_OF(own)});
 }
 
+static void
+add_channel_row(const LogTable *table, const char *input, const Pair own[static 5])
+{
+    PairList all = {0};
+    for (int i = 0; i < 5; i++)
+        own_value(table, &all, own[i].name, own[i].value);
+    own_value(table, &all, "ROOT_CHANNEL_ID", "'${log.channel}'");
+    add_step(table, "on_end", input, NULL);
+    add_columns(table, add_table_step(table, "on_end", "insert"), &all);
+}
+
+/* The run, and below it each of its steps or entries. */
+static void
+add_channel_rows(const LogTable *table)
+{
+    KettleFile *file = table->file;
+    const char *kind = table->of_job ? "Job" : "Transformation", *root = "'${log.channel}'";
+    add_channel_row(
+        table, "values",
+        (Pair[]){
+            {"LOGGING_OBJECT_TYPE", table->of_job ? "'JOB'" : "'TRANS'"},
+            {"OBJECT_NAME", arena_printf(table->arena, "'${Internal.%s.Name}'", kind)},
+            {"FILENAME", expr_quote_text(table->arena, kettle_literal(file, file->input->path))},
+            {"CHANNEL_ID", root},
+            {"PARENT_CHANNEL_ID", NULL}});
+    if (table->of_job)
+        add_channel_row(table, "previous_rows",
+                        (Pair[]){{"LOGGING_OBJECT_TYPE", "'JOBENTRY'"},
+                                 {"OBJECT_NAME", "name"},
+                                 {"OBJECT_COPY", NULL},
+                                 {"CHANNEL_ID", "uuid()"},
+                                 {"PARENT_CHANNEL_ID", root}});
+    for (int i = 0; i < file->steps.count; i++)
+        add_channel_row(
+            table, "values",
+            (Pair[]){
+                {"LOGGING_OBJECT_TYPE", "'STEP'"},
+                {"OBJECT_NAME",
+                 expr_quote_text(table->arena, kettle_literal(file, file->steps.items[i]->name))},
+                {"OBJECT_COPY", arena_printf(table->arena, "'%d'", file->steps.items[i]->copy)},
+                {"CHANNEL_ID", step_channel(table, i)},
+                {"PARENT_CHANNEL_ID", root}});
+}
+
+/* For the other tables of a file that has no row for its run. */
+static void
+start_without_row(const LogTable *table)
+{
+    declare_parameters(table->file);
+    add_step(table, "on_start", "values", NULL);
+    Node *set = add_map_step(table, "on_start", "set");
+    node_add_text(set, LOG_BATCH, "0");
+    node_add_text(set, "log.channel", "uuid()");
+}
+
 void
 kettle_log_end(KettleFile *file, const Setting *log)
 {
     LogTable table;
     if (file->problems.count)
         return;
-    bool has_run_row = read_table(file, log, run_kind(file), &table);
-    if (has_run_row)
+    bool has_started = read_table(file, log, run_kind(file), &table),
+         of_job = *run_kind(file) == 'J';
+    if (has_started)
         end_run_row(&table);
-    if (!read_table(file, log, *run_kind(file) == 'J' ? "JOBENTRY" : "STEP", &table))
-        return;
-    if (!has_run_row) {
-        declare_parameters(file);
-        add_step(&table, "on_start", "values", NULL);
-        Node *set = add_map_step(&table, "on_start", "set");
-        node_add_text(set, LOG_BATCH, "0");
-        node_add_text(set, "log.channel", "uuid()");
+    const char *kinds[] = {of_job ? "JOBENTRY" : "STEP", "CHANNEL"};
+    void (*const add_rows[])(const LogTable *) = {of_job ? add_entry_rows : add_step_rows,
+                                                  add_channel_rows};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        if (!read_table(file, log, kinds[i], &table))
+            continue;
+        if (!has_started)
+            start_without_row(&table);
+        has_started = true;
+        add_rows[i](&table);
+        add_clean_up(&table);
     }
-    (table.of_job ? add_entry_rows : add_step_rows)(&table);
-    add_clean_up(&table);
+    /* Kettle adds rows to it only under -metrics. */
+    if (!of_job && read_table(file, log, "METRICS", &table))
+        add_clean_up(&table);
 }

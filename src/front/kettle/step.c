@@ -49,6 +49,8 @@ kettle_mixed(KettleStep *step, const TextList *references)
         return references->items[0];
     Node *mixer = kettle_add_aside(step, "union", NULL, NULL);
     node_add_text(mixer, "by", "position");
+    if (step->named_by_last)
+        node_add_text(mixer, "names", "last");
     /* A last Dummy looks at no field, so rows of any layouts may end there. */
     if (text_equal_nocase(step->type, "Dummy") && !step->out.count) {
         node_add_bool(mixer, "fill", true);

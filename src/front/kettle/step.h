@@ -31,9 +31,9 @@ struct KettleStep {
     Setting *settings;
 
     /* The rest is for the wiring. */
-    const char *label; /* its name in the document */
-    int copy, copies;  /* which of how many, from 0 */
-    bool is_copy;
+    const char *label;       /* its name in the document */
+    int copy, copies;        /* which of how many, from 0 */
+    bool is_copy, is_mirror; /* each copy of a mirror gets every row */
     KettleHops in, out;
     Setting *error_handling;
     Node *chain; /* a document that holds its steps */
@@ -44,6 +44,7 @@ struct KettleStep {
     const char *error_code;
     const char *faults; /* the error hop's rows, if the chain makes them itself */
     bool lowered, tail_is_named;
+    bool named_by_last;     /* mixed rows take the last input's names, not the first one's */
     bool targets_are_plain; /* what it sends to a target is copied or distributed as other rows are
                              */
 };

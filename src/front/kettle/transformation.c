@@ -72,6 +72,13 @@ is_ready(const KettleStep *step)
     for (int i = 0; i < step->in.count; i++)
         if (!step->in.items[i]->from->lowered)
             return false;
+    SettingList watched =
+        setting_list(text_equal(step->type, "StepsMetrics") ? step->settings : NULL, "steps/step");
+    for (int i = 0; i < watched.count; i++)
+        for (int j = 0; j < step->file->steps.count; j++)
+            if (setting_is(watched.items[i], "name", step->file->steps.items[j]->name) &&
+                !step->file->steps.items[j]->lowered)
+                return false;
     return !step->lowered;
 }
 
@@ -129,12 +136,17 @@ lower_steps(KettleFile *file)
     keep_starting(file, &hops);
     kettle_make_copies(file);
     node_add(file->document, "steps", NODE_LIST);
-    for (int i = 0; i < file->steps.count; i++)
-        lower_from(file->steps.items[i]);
+    for (bool progress = true; progress;) { /* again, for steps that watch others */
+        progress = false;
+        for (int i = 0; i < file->steps.count; i++) {
+            progress |= is_ready(file->steps.items[i]);
+            lower_from(file->steps.items[i]);
+        }
+    }
     for (int i = 0; i < file->waits.count; i++)
         resolve_wait(file, file->waits.items[i]);
     for (int i = 0; i < file->steps.count; i++) {
-        if (file->steps.items[i]->in.count && !file->steps.items[i]->lowered) {
+        if (!file->steps.items[i]->lowered) {
             kettle_refuse(file->steps.items[i], "the hops form a loop");
             return;
         }

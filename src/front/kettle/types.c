@@ -72,7 +72,6 @@ kettle_type_excuse(Arena *arena, const char *type)
         {"CouchDb", "CouchDB"},
         {"Redis", "Redis"},
         {"CiviCrm", "CiviCRM"},
-        {"Html2Xml", "the JTidy plugin"},
         {"Jare_", "the JaRE rule engine"},
         {"RuleExecutor", "Drools"},
         {"RuleAccumulator", "Drools"},

@@ -126,7 +126,7 @@ deal_among_copies(KettleStep *step, const KettleHop *first)
     }
     bool shares = first->is_directed && (!step->targets_are_plain ||
                                          setting_is_on_or(step->settings, "distribute", true));
-    if (same.count > 1 && first->reference &&
+    if (same.count > 1 && first->reference && !first->to->is_mirror &&
         (shares || first->is_error || step->copies == first->to->copies))
         deal(step, first->reference, &same);
 }
@@ -135,11 +135,12 @@ static void
 connect_output(KettleStep *step)
 {
     KettleHops plain = {0};
-    bool directs = false;
+    bool directs = false, mirrors = false;
     const char *errors = kettle_has_error_hop(step) ? connect_errors(step) : NULL;
     for (int i = 0; i < step->out.count; i++) {
         KettleHop *hop = step->out.items[i];
         directs |= hop->is_directed;
+        mirrors |= hop->to->is_mirror;
         if (hop->is_error)
             hop->reference = errors;
         else if (!hop->is_directed)
@@ -150,7 +151,7 @@ connect_output(KettleStep *step)
         plain.count = 0;
     for (int i = 0; i < plain.count; i++)
         plain.items[i]->reference = output;
-    if (plain.count > 1 && setting_is_on_or(step->settings, "distribute", true))
+    if (plain.count > 1 && !mirrors && setting_is_on_or(step->settings, "distribute", true))
         deal(step, output, &plain);
     for (int i = 0; i < step->out.count; i++)
         deal_among_copies(step, step->out.items[i]);
@@ -254,7 +255,9 @@ kettle_lower_step(KettleStep *step)
         pretend_lowered(step);
         return;
     }
-    if (!kettle_has_input(step) && !(type->traits & KETTLE_SOURCE))
+    /* A reader that is set to take its documents from a field is no source. */
+    bool is_source = (type->traits & KETTLE_SOURCE) && !setting_is_on(step->settings, "IsInFields");
+    if (!kettle_has_input(step) && !is_source)
         return;
     int problems = step->file->problems.count;
     step->chain = plan_document_new(step->arena, step->file->input->path);

@@ -4,6 +4,7 @@
 #include "steps/common/file_feed.h"
 
 #include "base/limits.h"
+#include "engine/run.h"
 #include "io/encoding.h"
 #include "io/remote/remote.h"
 #include "io/text.h"
@@ -41,6 +42,8 @@ const Option file_feed_options[] = {
     {OPTION(FileFeedConfig, compression, OPT_CHOICE), .choices = compression_names,
      .help = "How they are compressed. Default: told from their content."},
     {OPTION(FileFeedConfig, optional, OPT_BOOL), .help = "Lets a path match no file."},
+    {OPTION(FileFeedConfig, skip_unreadable, OPT_BOOL),
+     .help = "Passes over a file that cannot be opened, with a note."},
     {OPTION(FileFeedConfig, file_column, OPT_TEXT),
      .help = "Adds a column of this name with each row's file."},
     {OPTION(FileFeedConfig, line_column, OPT_TEXT),
@@ -83,6 +86,7 @@ struct FileFeed {
     Lane *lanes;
     /* With `path_column`: the rows that named the files, one for each. */
     int path_index;
+    bool expects_files; /* a look ahead saw one */
     Arena taken;
     LIST(Batch *) naming;
     Batch *named_by;
@@ -267,6 +271,10 @@ find_files(FileFeed *feed, Error *err)
     FileList files = feed->files;
     if (!feed->config->path_column)
         TRY(file_feed_list(feed->step, feed->config, &files, err));
+    if (feed->expects_files && !files.count)
+        return error_set(err, ERR_RUN,
+                         "the names of the files are read twice, but came only once; "
+                         "take them from a file, not from a pipe");
     if (feed->naming.count) {
         Batch *all = batch_concat(&feed->taken, feed->naming.items, (size_t)feed->naming.count);
         feed->named_by = batch_copy(&feed->taken, all);
@@ -346,6 +354,32 @@ file_feed_sample(FileFeed *feed, size_t size_bytes, FileSample *sample, Error *e
         TRY(st);
     }
     return OK;
+}
+
+Status
+file_feed_sample_named(FileFeed *feed, size_t size_bytes, FileSample *sample, Error *err)
+{
+    Step *step = feed->step;
+    if (!feed->config->path_column)
+        return file_feed_sample(feed, size_bytes, sample, err);
+    Batch *row = NULL;
+    TRY(step_peek(step, &row, err));
+    FileFeedConfig *config = NEW(step->arena, FileFeedConfig);
+    *config = *feed->config;
+    config->path_column = NULL;
+    config->keep_input = false;
+    if (row) {
+        const char *path = arena_text(step->arena, batch_column(row, feed->path_index)->texts[0]);
+        FileChoice first = {.query = {scope_map_path(step->scope, step->arena, path)}};
+        config->path = (TextList){0};
+        *LIST_ADD(step->arena, &config->files) = first;
+        feed->expects_files = true;
+    } else if (!config->path.count) {
+        return error_set(err, ERR_RUN, "no row names a file, so the columns are not known");
+    }
+    FileFeed *ahead = NULL;
+    TRY(file_feed_bind(step, config, feed->format, &ahead, err));
+    return file_feed_sample(ahead, size_bytes, sample, err);
 }
 
 /* ---- The added columns ---- */
@@ -448,10 +482,19 @@ static Status
 find_input(FileFeed *feed, Cursor *cursor, Error *err)
 {
     while (!cursor->text && (cursor->input || cursor->next_file < cursor->end_file)) {
-        if (!cursor->input)
-            TRY(open_next_file(feed, cursor, err));
+        bool is_new = !cursor->input;
         const char *name = NULL;
-        TRY(input_next(cursor->input, &cursor->text, &name, err));
+        Status st = is_new ? open_next_file(feed, cursor, err) : OK;
+        if (st == OK)
+            st = input_next(cursor->input, &cursor->text, &name, err);
+        if (st == ERR_RUN && is_new && feed->config->skip_unreadable) {
+            step_note(feed->step, "a file was passed over: %s", err->message);
+            input_close(cursor->input);
+            cursor->input = NULL;
+            cursor->text = NULL;
+            continue;
+        }
+        TRY(st);
         if (!cursor->text) {
             count_progress(feed, cursor);
             input_close(cursor->input);

@@ -32,7 +32,7 @@ typedef struct {
     const char *prefix, *path_match;
     const char *encoding;
     int compression;
-    bool optional;
+    bool optional, skip_unreadable;
     const char *file_column, *line_column;
     FileHistoryConfig history;
 } FileFeedConfig;
@@ -109,6 +109,11 @@ typedef LIST(FileHead) FileSample;
 /* In bind: the starts of the first inputs that are not empty, `size_bytes` in all, as valid UTF-8
  * in the step's arena. It may be called again for more. Standard input is still read whole. */
 MUST_USE Status file_feed_sample(FileFeed *feed, size_t size_bytes, FileSample *sample, Error *err);
+
+/* The same, but with `path_column` it samples the file that the first row names (see step_peek), or
+ * `path` if no row comes. */
+MUST_USE Status file_feed_sample_named(FileFeed *feed, size_t size_bytes, FileSample *sample,
+                                       Error *err);
 
 /* Adds `file_column` and `line_column`, where asked for, to the end of the step's output, and
  * with `keep_input` the input's columns to its start. */

@@ -12,7 +12,11 @@ step_expr_env(Step *step, const Schema *schema)
 {
     if (!schema && step->inputs.count)
         schema = step->inputs.items[0];
-    return (ExprEnv){step->arena, schema, run_started_at(step->run), input_name, step->run};
+    Str file = str_of(step->plan->node->file);
+    bool is_typed =
+        !file.len || str_ends_with(file, STR(".yml")) || str_ends_with(file, STR(".yaml"));
+    return (ExprEnv){step->arena, schema,    run_started_at(step->run),
+                     input_name,  step->run, !is_typed};
 }
 
 Status

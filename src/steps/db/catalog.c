@@ -1,10 +1,11 @@
 /* has_table and list_tables: what a database holds. */
+#include "db/objects.h"
 #include "steps/db/load_sink.h"
 #include "steps/db/statement.h"
 
 typedef struct {
-    const char *table, *column, *schema, *as, *connection;
-    bool qualified;
+    const char *table, *column, *schema, *as, *kind_as, *connection;
+    bool qualified, tables, views, routines;
 } CatalogConfig;
 
 typedef struct {
@@ -26,6 +27,13 @@ static const Option list_tables_options[] = {
      .help = "Gives the schema; the connection's own if it is empty."},
     {OPTION(CatalogConfig, as, OPT_TEXT), .fallback = "table", .help = "The new column."},
     {OPTION(CatalogConfig, qualified, OPT_BOOL), .help = "Put the given schema before each name."},
+    {OPTION(CatalogConfig, tables, OPT_BOOL), .fallback = "true", .help = "List the tables."},
+    {OPTION(CatalogConfig, views, OPT_BOOL), .help = "Then list the views."},
+    {OPTION(CatalogConfig, routines, OPT_BOOL),
+     .help =
+         "Then list procedures and functions: the user's on PostgreSQL, the database's on MySQL."},
+    {OPTION(CatalogConfig, kind_as, OPT_TEXT),
+     .help = "Adds a column with TABLE, VIEW or PROCEDURE."},
     {OPTION_CONNECTION(CatalogConfig)},
     {0},
 };
@@ -57,7 +65,13 @@ has_table_bind(Step *step, Error *err)
 static Status
 list_tables_bind(Step *step, Error *err)
 {
-    return bind_names(step, ((const CatalogConfig *)step->config)->schema, NULL, TYPE_TEXT, err);
+    const CatalogConfig *config = step->config;
+    TRY(bind_names(step, config->schema, NULL, TYPE_TEXT, err));
+    Schema *output = step_output(step);
+    if (config->kind_as)
+        schema_add(step->arena, output, schema_free_name(step->arena, output, config->kind_as),
+                   TYPE_OF(TYPE_TEXT));
+    return OK;
 }
 
 static Status
@@ -100,6 +114,31 @@ has_table_push(Task *task, Batch *batch, Error *err)
     return OK;
 }
 
+/* Adds each object's name and kind. */
+static Status
+list_objects(Task *task, Db *db, const char *schema, PairList *objects, Error *err)
+{
+    const CatalogConfig *config = task->step->config;
+    DbNameList tables = {0}, views = {0}, routines = {0};
+    if (config->tables)
+        TRY(db_list_tables(db, task->arena, schema, &tables, err));
+    if (config->views)
+        TRY(db_list_views(db, task->arena, schema, &views, err));
+    if (config->routines)
+        TRY(db_list_routines(db, task->arena, &routines, err));
+    for (int i = 0; i < tables.count + views.count; i++) {
+        bool is_table = i < tables.count;
+        DbName name = is_table ? tables.items[i] : views.items[i - tables.count];
+        name.schema = config->qualified ? schema : NULL;
+        *LIST_ADD(task->arena, objects) =
+            (Pair){db_name_shown(task->arena, name), is_table ? "TABLE" : "VIEW"};
+    }
+    for (int i = 0; i < routines.count; i++)
+        *LIST_ADD(task->arena, objects) =
+            (Pair){db_name_shown(task->arena, routines.items[i]), "PROCEDURE"};
+    return OK;
+}
+
 static Status
 list_tables_push(Task *task, Batch *batch, Error *err)
 {
@@ -109,20 +148,21 @@ list_tables_push(Task *task, Batch *batch, Error *err)
     TRY(begin_push(task, &batch, &names, &db, err));
     for (size_t row = 0; row < batch->rows; row++) {
         const char *schema = db_result_text(names, 0, row);
-        schema = schema && *schema ? schema : NULL;
-        DbNameList tables;
-        TRY(db_list_tables(db, task->arena, schema, &tables, err));
-        size_t count = (size_t)tables.count;
+        PairList objects = {0};
+        TRY(list_objects(task, db, schema && *schema ? schema : NULL, &objects, err));
+        size_t count = (size_t)objects.count;
         uint32_t *pick = RAW_ARRAY(task->arena, uint32_t, count);
         Column *listed = column_new(task->arena, TYPE_OF(TYPE_TEXT), count);
+        Column *kinds = column_new(task->arena, TYPE_OF(TYPE_TEXT), count);
         for (size_t i = 0; i < count; i++) {
-            DbName name = {.schema = config->qualified ? schema : NULL,
-                           .name = tables.items[i].name};
-            listed->texts[i] = arena_str(task->arena, str_of(db_name_shown(task->arena, name)));
+            listed->texts[i] = arena_str(task->arena, str_of(objects.items[i].name));
+            kinds->texts[i] = arena_str(task->arena, str_of(objects.items[i].value));
             pick[i] = (uint32_t)row;
         }
-        Batch *out = batch_extend(batch_pick(batch, pick, count), 1);
+        Batch *out = batch_extend(batch_pick(batch, pick, count), config->kind_as ? 2 : 1);
         batch_set(out, batch->count, listed);
+        if (config->kind_as)
+            batch_set(out, batch->count + 1, kinds);
         task_emit(task, PORT_MAIN, out);
     }
     return OK;

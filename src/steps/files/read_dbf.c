@@ -198,7 +198,7 @@ read_dbf_bind(Step *step, Error *err)
         return error_set(err, ERR_USAGE,
                          "a dBase table is read as ISO-8859-1, or with `utf8: true`");
     TRY(file_feed_bind(step, &config->files, &format, &dbf->feed, err));
-    TRY(file_feed_sample(dbf->feed, MOST_HEADER_BYTES, &sample, err));
+    TRY(file_feed_sample_named(dbf->feed, MOST_HEADER_BYTES, &sample, err));
     if (!sample.count)
         return error_set(err, ERR_RUN, "the file is empty, so it is not a dBase table");
     TRY(find_descriptions(&sample.items[0], &dbf->descriptions, err));

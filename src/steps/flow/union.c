@@ -4,9 +4,10 @@
 #include "engine/step.h"
 
 enum { BY_NAME, BY_POSITION };
+enum { NAMES_FIRST, NAMES_LAST };
 
 typedef struct {
-    int by;
+    int by, names;
     bool fill, mixed_as_text, in_sequence;
 } UnionConfig;
 
@@ -23,6 +24,8 @@ typedef struct {
 static const Option union_options[] = {
     {OPTION(UnionConfig, by, OPT_CHOICE), CHOICES("name", "position"),
      .help = "How the inputs' columns are matched."},
+    {OPTION(UnionConfig, names, OPT_CHOICE), CHOICES("first", "last"),
+     .help = "Which input gives the columns their names, order and formats."},
     {OPTION(UnionConfig, fill, OPT_BOOL), .help = "Gives NULL where an input lacks a column."},
     {OPTION(UnionConfig, mixed_as_text, OPT_BOOL),
      .help = "Makes a column text where the inputs' types have nothing in common."},
@@ -101,9 +104,12 @@ union_bind(Step *step, Error *err)
     const UnionConfig *config = step->config;
     UnionState *state = step->state;
     step->inputs_in_sequence = config->in_sequence;
-    step_pass_through(step);
-    for (int i = 1; i < step->inputs.count; i++)
-        TRY(widen_output(step, i, err));
+    int leader = config->names == NAMES_LAST ? step->inputs.count - 1 : 0;
+    for (int i = 0; i < step->inputs.items[leader]->count; i++)
+        *LIST_ADD(step->arena, step_output(step)) = step->inputs.items[leader]->items[i];
+    for (int i = 0; i < step->inputs.count; i++)
+        if (i != leader)
+            TRY(widen_output(step, i, err));
     state->sources = RAW_ARRAY(step->arena, Source *, step->inputs.count);
     for (int i = 0; i < step->inputs.count; i++) {
         state->sources[i] = NEW_ARRAY(step->arena, Source, step_output(step)->count);

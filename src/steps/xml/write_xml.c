@@ -7,7 +7,7 @@ typedef struct {
     FileSinkConfig file;
     SpeltConfig spelt;
     const char *as, *root, *row, *namespace, *declare;
-    bool omit_nulls, spaced, sort_attributes;
+    bool omit_nulls, spaced, sort_attributes, escape_names;
 } XmlConfig;
 
 typedef struct {
@@ -36,6 +36,8 @@ static const Option write_xml_options[] = {
      .help = "The name of the outermost element."},
     {OPTION(XmlConfig, namespace, OPT_TEXT), .help = "Its default namespace."},
     {OPTION(XmlConfig, spaced, OPT_BOOL), .help = "Puts a space between a row's elements."},
+    {OPTION(XmlConfig, escape_names, OPT_BOOL),
+     .help = "Writes a character that a name cannot hold as SQL/XML does: a space is _x0020_."},
     {0},
 };
 
@@ -56,6 +58,34 @@ check_name(const char *name, Error *err)
                            name);
 }
 
+static const char *
+escaped_name(Arena *arena, const char *name)
+{
+    Buf escaped = {0};
+    for (const char *at = name; *at; at++) {
+        const char pair[] = {'_', *at};
+        if (xml_is_name(at == name ? (Str){at, 1} : (Str){pair, 2}))
+            buf_add_char(&escaped, *at);
+        else
+            buf_printf(&escaped, "_x%04X_", (unsigned)*at);
+    }
+    return buf_finish(&escaped, arena);
+}
+
+static void
+escape_names(Step *step, SpeltList *members)
+{
+    for (int i = 0; i < members->count; i++) {
+        Spelt *member = &members->items[i];
+        const char *name = member->spec.as;
+        if (xml_is_name(str_of(name)))
+            continue;
+        member->spec.as = escaped_name(step->arena, name);
+        step_note(step, "'%s' cannot be a name in XML, so it is written as %s", name,
+                  member->spec.as);
+    }
+}
+
 static Status
 bind_members(Step *step, Error *err)
 {
@@ -64,6 +94,8 @@ bind_members(Step *step, Error *err)
     step_pass_through(step);
     TRY(check_name(config->row, err));
     TRY(spelt_bind(step, &config->spelt, &writer->members, err));
+    if (config->escape_names)
+        escape_names(step, &writer->members);
     const Spelt *members = writer->members.items;
     writer->owners = NEW_ARRAY(step->arena, int, writer->members.count);
     for (int i = 0; i < writer->members.count; i++) {

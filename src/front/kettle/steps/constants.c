@@ -42,6 +42,29 @@ kettle_lower_data_grid(KettleStep *step)
     setting_ignore(step->settings, "data"); /* items beyond the last field */
 }
 
+typedef struct {
+    KettleField field;
+    const char *text;
+    bool is_empty_string;
+} Constant;
+typedef LIST(Constant) Constants;
+
+/* The fields that have names, each with its one value. */
+static Constants
+read_constants(KettleStep *step)
+{
+    Constants constants = {0};
+    SettingList fields = setting_list(step->settings, "fields/field");
+    for (int i = 0; i < fields.count; i++) {
+        Constant constant = {kettle_field_read(step, fields.items[i]),
+                             kettle_get(step, fields.items[i], "nullif"),
+                             setting_is_on(fields.items[i], "set_empty_string")};
+        if (constant.field.name)
+            *LIST_ADD(step->arena, &constants) = constant;
+    }
+    return constants;
+}
+
 void
 kettle_lower_row_generator(KettleStep *step)
 {
@@ -52,15 +75,11 @@ kettle_lower_row_generator(KettleStep *step)
     source->child.items[0]->kind = NODE_LIST;
     Node *row = node_add(source->child.items[0], NULL, NODE_LIST);
     Node *columns = node_add(source, "columns", NODE_LIST);
-    SettingList fields = setting_list(step->settings, "fields/field");
-    for (int i = 0; i < fields.count; i++) {
-        KettleField field = kettle_field_read(step, fields.items[i]);
-        const char *text = kettle_get(step, fields.items[i], "nullif");
-        bool is_empty = setting_is_on(fields.items[i], "set_empty_string");
-        if (!field.name)
-            continue;
-        kettle_field_add(columns, &field);
-        add_cell(row, &field, text, is_empty);
+    Constants constants = read_constants(step);
+    for (int i = 0; i < constants.count; i++) {
+        const Constant *each = &constants.items[i];
+        kettle_field_add(columns, &each->field);
+        add_cell(row, &each->field, each->text, each->is_empty_string);
     }
     const char *limit = kettle_get_template(step, step->settings, "limit");
     if (!limit)
@@ -90,15 +109,12 @@ constant_expr(KettleStep *step, KettleField field, const char *text)
 void
 kettle_lower_constant(KettleStep *step)
 {
-    Node *columns = NULL;
-    SettingList fields = setting_list(step->settings, "fields/field");
-    for (int i = 0; i < fields.count; i++) {
-        KettleField field = kettle_field_read(step, fields.items[i]);
-        const char *text = kettle_get(step, fields.items[i], "nullif");
-        bool is_empty = setting_is_on(fields.items[i], "set_empty_string");
-        if (!field.name)
-            continue;
-        columns = columns ? columns : kettle_add_entries(step);
+    Constants constants = read_constants(step);
+    Node *columns = constants.count ? kettle_add_entries(step) : NULL;
+    for (int i = 0; i < constants.count; i++) {
+        KettleField field = constants.items[i].field;
+        const char *text = constants.items[i].text;
+        bool is_empty = constants.items[i].is_empty_string;
         field.type = field.type ? field.type : JAVA_STRING;
         const char *expr = is_empty ? "''" : text ? constant_expr(step, field, text) : "null";
         Node *column = node_add(columns, NULL, NODE_MAP);

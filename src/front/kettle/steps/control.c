@@ -1,5 +1,7 @@
 /* Steps that steer a transformation or look at it, rather than change its rows. */
+#include "front/kettle/compute.h"
 #include "front/kettle/fields.h"
+#include "front/kettle/files.h"
 
 void
 kettle_lower_block_until(KettleStep *step)
@@ -36,19 +38,54 @@ kettle_lower_blocking_step(KettleStep *step)
     setting_ignore(step->settings, "directory prefix cache_size compress");
 }
 
+/* Whether all the file's rows go one way, so that stopping here has one outcome. */
+static bool
+is_on_the_only_path(const KettleStep *step)
+{
+    int ends = 0;
+    for (int i = 0; i < step->file->steps.count; i++) {
+        if (step->file->steps.items[i]->out.count > 1)
+            return false;
+        ends += !step->file->steps.items[i]->out.count;
+    }
+    return ends == 1 && !step->file->mapping;
+}
+
+/* The row that passes the threshold still goes on. */
+static void
+add_quiet_stop(KettleStep *step, const char *message)
+{
+    int64_t threshold = kettle_number(step->file, step->settings, "row_threshold", 0);
+    kettle_add_limit(step, MIN(MAX(threshold, 0), INT64_MAX - 1) + 1);
+    const char *rows = kettle_reference(step, step->tail, NULL);
+    Node *skip = kettle_add_aside(step, "limit", "1", rows);
+    node_add_int(skip, "skip", MAX(threshold, 0));
+    Node *log = kettle_add_aside(step, "log", message, kettle_reference(step, skip, NULL));
+    node_add_bool(log, "important", true);
+}
+
 void
 kettle_lower_abort(KettleStep *step)
 {
     const Setting *settings = step->settings;
-    Node *added = kettle_add(step, "fail", kettle_get_template(step, settings, "message"));
+    const char *message = kettle_get_template(step, settings, "message");
+    bool old_fails = setting_is_on_or(settings, "abort_with_error", true);
+    const char *option = setting_text(settings, "abort_option");
+    bool fails = option ? text_equal(option, "ABORT_WITH_ERROR") : old_fails;
+    setting_ignore(settings, "always_log_rows");
+    if (!fails && is_on_the_only_path(step)) {
+        add_quiet_stop(step, message ? message : "Aborting");
+        return;
+    }
+    if (!fails)
+        message = kettle_printf(step,
+                                "%s (Kettle would keep whatever its other branches had "
+                                "written by now, and report success; here nothing is kept)",
+                                message ? message : "Aborting");
+    Node *added = kettle_add(step, "fail", message);
     const char *threshold = kettle_get_template(step, settings, "row_threshold");
     if (!text_equal(threshold, "0"))
         node_add_text(added, "allow", threshold);
-    bool old_fails = setting_is_on_or(settings, "abort_with_error", true);
-    const char *option = setting_text(settings, "abort_option");
-    if (option ? !text_equal(option, "ABORT_WITH_ERROR") : !old_fails)
-        kettle_refuse(step, "stopping halfway without an error is not supported");
-    setting_ignore(settings, "always_log_rows");
 }
 
 void

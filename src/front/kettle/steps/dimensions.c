@@ -183,11 +183,26 @@ kettle_lower_dimension_lookup(KettleStep *step)
     add_dates(&db);
 }
 
+/* With no surrogate key, all that is left is to add the combinations that the table lacks. */
+static void
+add_missing_combinations(KettleDbStep *db)
+{
+    KettleStep *step = db->step;
+    kettle_db_add_on_table(db, "upsert", step->settings);
+    node_add_copy(db->node, "columns", add_natural_key(db, NULL));
+    node_add_bool(db->node, "no_update", true);
+    setting_ignore(step->settings, "cache_size preloadCache crcfield fields/return");
+}
+
 void
 kettle_lower_combination_lookup(KettleStep *step)
 {
     const Setting *settings = step->settings;
     KettleDbStep db = kettle_db_begin(step);
+    if (!text_equal_nocase(step->type, "CombinationLookup") && !key_name(step)) {
+        add_missing_combinations(&db);
+        return;
+    }
     Node *combination = kettle_db_add_on_table(&db, "combination", settings);
     Node *key = add_natural_key(&db, NULL);
     TextList members = kettle_names(step, "fields/key", "name"), columns = {0};

@@ -154,12 +154,19 @@ kettle_lower_xbase_input(KettleStep *step)
     const Setting *settings = step->settings;
     const char *path = kettle_get_path(step, settings, "file_dbf");
     const char *charset = setting_text_or(settings, "charset_name", "ISO-8859-1");
-    if (setting_is_on(settings, "accept_filenames") || !path)
-        kettle_refuse(step, "its fields must be known beforehand, so it must name its own file");
+    const char *column = kettle_get(step, settings, "accept_field");
+    bool accepts = setting_is_on(settings, "accept_filenames");
+    if (accepts ? !column : !path)
+        kettle_refuse(step, "it names no file");
     if (!text_equal_nocase(charset, "ISO-8859-1") && !text_equal_nocase(charset, "UTF-8"))
         kettle_refuse(step, "character sets other than ISO-8859-1 and UTF-8 are not supported");
-    setting_ignore(settings, "accept_field accept_stepname");
-    node_add_bool(kettle_add(step, "read_dbf", path), "utf8", text_equal_nocase(charset, "UTF-8"));
+    const char *namer = setting_text(settings, "accept_stepname");
+    if (accepts)
+        kettle_continue_from(step, kettle_info_input(step, namer));
+    Node *reader = kettle_add(step, "read_dbf", path);
+    node_add_bool(reader, "utf8", text_equal_nocase(charset, "UTF-8"));
+    if (accepts)
+        kettle_files_from_field(reader, column, false);
     kettle_add_limit(step, setting_int(settings, "limit", 0));
     const char *number = kettle_get(step, settings, "field_rownr");
     const char *file = kettle_get(step, settings, "include_field");

@@ -41,10 +41,11 @@ renamed(KettleStep *step, const char *reference, const Setting *definition, cons
     return added ? kettle_reference(step, added, NULL) : reference;
 }
 
+/* A step that the definition names is used, whatever its "main path" says. */
 static bool
 is_main_path(const Setting *definition, const char *own_tag)
 {
-    return setting_is_on(definition, "main_path") || !setting_text(definition, own_tag);
+    return !setting_text(definition, own_tag);
 }
 
 static void

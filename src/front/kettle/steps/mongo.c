@@ -187,8 +187,7 @@ kettle_lower_mongo_input(KettleStep *step)
 {
     static const Tags tags = {"hostname",  "port",          "db_name",      "collection",
                               "auth_user", "auth_password", "auth_database"};
-    if (kettle_has_input(step))
-        kettle_refuse(step, "it has an incoming hop, whose rows it would not read");
+    /* Kettle reads incoming rows only under execute_for_each_row, which is refused as unread. */
     Node *reader = add_step(step, "read_mongo", &tags);
     add_query(step, reader);
     const char *name = kettle_get(step, step->settings, "json_field_name");

@@ -43,9 +43,11 @@ kettle_lower_sort_rows(KettleStep *step)
     add_sort(step, true);
 }
 
+/* It starts from its last input, whose names the rows therefore take. */
 void
 kettle_lower_sorted_merge(KettleStep *step)
 {
+    step->named_by_last = true;
     add_sort(step, false);
 }
 

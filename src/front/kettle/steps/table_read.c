@@ -155,6 +155,35 @@ kettle_lower_column_exists(KettleStep *step)
     node_add_text(test, "schema", kettle_get_template(step, settings, "schemaname"));
 }
 
+/* Of the databases with drivers of our own, none has synonyms. */
+static void
+choose_objects(KettleStep *step, Node *list, DbFamily family)
+{
+    const Setting *settings = step->settings;
+    bool tables = setting_is_on(settings, "includeTable"),
+         views = setting_is_on(settings, "includeView");
+    bool routines = setting_is_on(settings, "includeProcedure");
+    bool synonyms = setting_is_on(settings, "includeSynonym");
+    if (!tables && !views && !routines && !synonyms)
+        kettle_refuse(step, "it must list tables, views or procedures");
+    if (family == DB_OTHER && (views || routines || synonyms))
+        kettle_refuse(step, "only the tables of this kind of database can be listed");
+    node_add_bool(list, "tables", tables);
+    node_add_bool(list, "views", views);
+    node_add_bool(list, "routines", routines);
+}
+
+/* An expression for the listed name without the schema that was put before it. */
+static const char *
+own_name(KettleStep *step, const char *schema, const char *name)
+{
+    const char *column = kettle_column(step, name);
+    return !setting_is_on(step->settings, "addSchemaInOutput")
+               ? column
+               : KETTLE_FILL(step, "if(starts_with($1, $2 || '.'), substr($1, length($2) + 2), $1)",
+                             column, schema);
+}
+
 void
 kettle_lower_get_table_names(KettleStep *step)
 {
@@ -170,17 +199,22 @@ kettle_lower_get_table_names(KettleStep *step)
     else
         node_add_text(kettle_add(step, "values", NULL), "columns", seed);
     setting_ignore(settings, "schenameNameField schemaNameField");
-    if (!setting_is_on(settings, "includeTable") || !name)
-        kettle_refuse(step, "only a list of tables is supported");
+    if (!name)
+        kettle_refuse(step, "its field for the names has no name");
     Node *list = add_plain(step, "list_tables", schema, name);
+    DbFamily family = kettle_db_begin(step).connection.family;
+    choose_objects(step, list, family);
     if (setting_is_on(settings, "addSchemaInOutput"))
         node_add_bool(list, "qualified", true);
     const char *kind = kettle_get_template(step, settings, "objecttypefieldname");
     const char *system = kettle_get_template(step, settings, "issystemobjectfieldname");
-    if (kind)
-        kettle_append(kettle_add_entries(step), kind, "'Table'");
-    if (system)
-        kettle_append(kettle_add_entries(step), system, "false");
+    node_add_text(list, "kind_as", kind);
+    if (system && name)
+        kettle_append(kettle_add_entries(step), system,
+                      family != DB_MYSQL
+                          ? "false"
+                          : KETTLE_FILL(step, "starts_with($1, 'sys') or $1 = 'dtproperties'",
+                                        own_name(step, schema, name)));
     if (!dynamic)
         kettle_add(step, "drop", seed);
 }

@@ -1,8 +1,8 @@
 /* CsvInput, TextFileInput and FixedInput, as read_csv with each one's conventions. */
 #include "data/cast.h"
 #include "front/kettle/fields.h"
+#include "front/kettle/file_server.h"
 #include "front/kettle/files.h"
-#include "front/kettle/password.h"
 
 static Node *
 add_reader(KettleStep *step, const char *blank_lines)
@@ -136,11 +136,8 @@ kettle_lower_s3_csv_input(KettleStep *step)
     setting_ignore(settings, "max_line_size");
     if (kettle_has_input(step) || setting_is_on(settings, "include_filename"))
         kettle_refuse(step, "files' names in a field are not supported");
-    const char *id = kettle_secret(file, "S3 key id", setting_text(settings, "aws_access_key"));
-    const char *secret = kettle_secret(file, step->name, setting_text(settings, "aws_secret_key"));
-    const char *login = id ? arena_printf(step->arena, "%s:%s@", kettle_url_part(file, id),
-                                          kettle_url_part(file, secret))
-                           : "";
+    const char *login =
+        kettle_s3_login(file, step->name, settings, "aws_access_key", "aws_secret_key");
     lower_csv(step,
               arena_printf(step->arena, "s3://%s%s/", login,
                            kettle_url_part(file, kettle_get_template(step, settings, "bucket"))));
@@ -254,6 +251,8 @@ add_error_rules(KettleStep *step, Node *reader)
                       "line_number_files_destination_directory");
         return;
     }
+    if (!kettle_has_error_hop(step) && setting_is_on(settings, "skip_bad_files"))
+        node_add_bool(reader, "skip_unreadable", true);
     node_add_text(reader, "bad_values",
                   setting_is_on(settings, "error_line_skipped") ? "skip-row" : "null-them");
     node_add_text(reader, "bad_count_column", kettle_get(step, settings, "error_count_field"));

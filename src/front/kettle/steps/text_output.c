@@ -1,5 +1,6 @@
 /* TextFileOutput and ConcatFields, as write_text and join_text. */
 #include "front/kettle/fields.h"
+#include "front/kettle/file_server.h"
 #include "front/kettle/files.h"
 
 static void
@@ -118,6 +119,26 @@ kettle_lower_text_file_output(KettleStep *step)
         node_add_bool(writer, "needs_rows", true);
     setting_ignore(settings, "file/add_to_result_filenames");
     add_cells(step, writer);
+}
+
+/* A TextFileOutput whose name is s3://s3/bucket/key, or s3n://s3n/..., with keys of its own. */
+void
+kettle_lower_s3_file_output(KettleStep *step)
+{
+    const char *login =
+        kettle_s3_login(step->file, step->name, step->settings, "access_key", "secret_key");
+    kettle_lower_text_file_output(step);
+    Node *path = step->head->child.items[0];
+    const char *rest = strstr(path->text, "://");
+    if (!rest || !str_starts_with(str_of(path->text), STR("s3"))) {
+        if (*login && strchr(path->text, '$'))
+            kettle_refuse(step, "with keys of its own, its file's name must start with s3://");
+        return;
+    }
+    rest += strlen("://");
+    if (strcspn(rest, "@") < strcspn(rest, "/"))
+        return; /* the name has keys */
+    path->text = arena_printf(step->arena, "s3://%s%s", login, rest);
 }
 
 void

@@ -126,6 +126,7 @@ kettle_lower_xml_output(KettleStep *step)
     node_add_text(writer, "row", kettle_get(step, settings, "xml_repeat_element"));
     node_add_text(writer, "namespace", kettle_get(step, settings, "name_space"));
     node_add_bool(writer, "spaced", true);
+    node_add_bool(writer, "escape_names", true);
     if (setting_is_on(settings, "file/omit_null_values"))
         node_add_bool(writer, "omit_nulls", true);
     if (setting_is_on(settings, "file/do_not_open_newfile_init"))
@@ -255,4 +256,22 @@ kettle_lower_xslt(KettleStep *step)
     Node *added = kettle_add(step, "transform_xml", document_at(step, "fieldname", false));
     node_add_text(added, "stylesheet", kettle_get_path(step, step->settings, "xslfilename"));
     node_add_text(added, "as", kettle_get_template(step, step->settings, "resultfieldname"));
+}
+
+void
+kettle_lower_html_to_xml(KettleStep *step)
+{
+    const Setting *settings = step->settings;
+    const char *result = kettle_get(step, settings, "resultfieldname");
+    if (!result)
+        kettle_refuse(step, "its result has no name");
+    if (!text_equal_nocase(setting_text_or(settings, "encoding", "UTF-8"), "UTF-8"))
+        kettle_refuse(step, "encodings other than UTF-8 are not supported");
+    TextList own = {0};
+    const char *xml = kettle_private_column(step, &own, "xml");
+    Node *added = kettle_add(step, "tidy_html", kettle_column_at(step, settings, "fieldname"));
+    node_add_text(added, "as", xml);
+    node_add_bool(added, "xhtml", setting_is_on(settings, "xhtml"));
+    kettle_set(kettle_add_entries(step), result, kettle_column(step, xml));
+    kettle_add_drop(step, &own);
 }

@@ -45,3 +45,19 @@ class Const extends Utils {
         }
     }
 }
+
+class XMLCheck {
+    // As in Kettle, a fault is thrown and false is never given. Nothing outside the text is read.
+    static boolean isXMLWellFormed(java.io.InputStream text) throws KettleException {
+        try {
+            javax.xml.parsers.SAXParserFactory parsers = javax.xml.parsers.SAXParserFactory.newInstance();
+            parsers.setFeature("http://xml.org/sax/features/external-general-entities", false);
+            parsers.setFeature("http://xml.org/sax/features/external-parameter-entities", false);
+            parsers.setFeature("http://apache.org/xml/features/nonvalidating/load-external-dtd", false);
+            parsers.newSAXParser().parse(text, new org.xml.sax.helpers.DefaultHandler());
+            return true;
+        } catch (javax.xml.parsers.ParserConfigurationException | org.xml.sax.SAXException | java.io.IOException e) {
+            throw new KettleException(e);
+        }
+    }
+}
