@@ -285,3 +285,19 @@ def test_a_combination_with_two_connections_uses_the_one_that_writes(server, pan
     twice = read("select 'a' as v union all select 'b' union all select 'b'")
     assert pan(connection(server), twice, keyless, OUTPUT) == ["a", "b", "b"]
     assert server.sql("select * from e order by 1") == [("a", "old"), ("b", "new")]
+
+
+def test_a_file_of_inserts_loads_the_same_rows(server, pan, samovar):
+    server.sql("create table t (n int, v varchar(9), day date)")
+    lines = tags(line="<item>1</item><item>a'b\\</item><item>29.02.2024</item>") + tags(
+        line="<item>-2</item><item/><item/>")
+    source = "DataGrid " + tags(data=lines, fields="".join(
+        tags(field=tags(name=name, type=kind, format=mask)) for name, kind, mask in
+        [("n", "Integer", ""), ("v", "String", ""), ("day", "Date", "dd.MM.yyyy")]))
+    pan(connection(server), source, f"SQLFileOutput {ON}" + tags(
+        table="t", dateformat="yyyy-MM-dd", StartNewLine="Y", file=tags(name="t", extention="sql")))
+    script = samovar.read("t.sql")
+    assert script.endswith("');\nINSERT INTO t(n, v, day) VALUES (-2,null,null);\n")
+    server.sql(script)
+    assert server.sql("select n, length(v), day from t order by 1") == [
+        ("-2", None, None), ("1", "4", "2024-02-29")]

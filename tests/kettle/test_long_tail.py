@@ -166,7 +166,7 @@ def test_java_code_may_check_xml(samovar):
         } catch (KettleException e) {}
         return true;
     }"""
-    java = "UserDefinedJavaClass", tags(definitions=tags(definition=tags(
+    java = "UserDefinedJavaClass", tags(clear_result_fields="N", definitions=tags(definition=tags(
         class_type="TRANSFORM_CLASS", class_name="Processor", class_source=code)))
     samovar.write("t.ktr", ktr(grid("&lt;a>", "&lt;b/>"), java, output()))
     samovar.run("pan", "-file=t.ktr")
