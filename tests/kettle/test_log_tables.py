@@ -113,6 +113,6 @@ def test_channels_and_tables_that_get_no_rows(samovar, server):
     first, second, whole = server.sql("select * from channels order by object_name")
     root = whole[0]
     assert whole[1:] == ("TRANS", "t", None, None, root)
-    assert (first[1:], second[1:]) == tuple(("STEP", name, "0", root, root) for name in ("s1", "s2"))
+    assert [first[1:], second[1:]] == [("STEP", name, "0", root, root) for name in ("s1", "s2")]
     assert len({first[0], second[0], root}) == 3
     assert server.sql("select * from parts") == []

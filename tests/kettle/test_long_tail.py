@@ -1,4 +1,4 @@
-"""Files that look wrong but run in Kettle, and rare types. Expected rows follow Kettle 9's source."""
+"""Rare types, and files that look wrong but run. Expected rows follow Kettle 9's source."""
 
 import shutil
 import struct
@@ -80,7 +80,7 @@ def test_a_file_that_cannot_be_opened_is_skipped_if_asked(run, samovar):
     def reader(skip):
         return "TextFileInput", tags(
             separator=";", header="N", format="mixed", error_ignored="Y", skip_bad_files=skip,
-            file="<name>a.zip</name><name>b.zip</name><type>CSV</type><compression>Zip</compression>",
+            file=tags(name="a.zip") + tags(name="b.zip", type="CSV", compression="Zip"),
             fields=fields({"name": "v", "type": "String"}))
 
     with zipfile.ZipFile(samovar.folder / "b.zip", "w") as archive:
@@ -135,7 +135,8 @@ def test_steps_metrics(run):
         steps=fields({"name": "s4", "copyNr": "0"}, {"name": "gone"}, {"name": "s5"}, tag="step"),
         stepnamefield="name", stepidfield="type", steplinesoutputfield="output",
         steplinesreadfield="read", steplineswrittentfield="written", steplineserrorsfield="bad")
-    steps = metrics, output(), grid("a", "b", "c"), ("Dummy", tags(distribute="N")), output("x"), DUMMY
+    copier = "Dummy", tags(distribute="N")
+    steps = metrics, output(), grid("a", "b", "c"), copier, output("x"), DUMMY
     text = run("t.ktr", ktr(*steps, hops=[(1, 2), (3, 4), (4, 5), (4, 6)]))
     assert text == "s4;Dummy;0;3;6;0\ns5;TextFileOutput;3;3;3;0\n"
 

@@ -24,8 +24,9 @@ def ssh(samovar, tmp_path_factory):
 
 
 def test_commands(samovar, ssh):
-    samovar.write("t.ktr", ktr(grid("echo a", "printf b; echo c >&amp;2; false", "seq 50000 | tail -1"),
-                               ssh(dynamicCommandField="Y", commandfieldname="v"), output()))
+    commands = grid("echo a", "printf b; echo c >&amp;2; false", "seq 50000 | tail -1")
+    step = ssh(dynamicCommandField="Y", commandfieldname="v")
+    samovar.write("t.ktr", ktr(commands, step, output()))
     samovar.run("pan", "-file=t.ktr")
     rows = [line.split(";")[-2:] for line in samovar.read("out.txt").splitlines()]
     assert rows == [["a", "false"], ["bc", "true"], ["50000", "false"]]
