@@ -15,8 +15,8 @@ step() {
 build() {
     step "building the packages"
     make -C "$checkout" --no-print-directory all
-    "$checkout/scripts/setup.sh" package
-    "$checkout/scripts/setup.sh" prove
+    hash dpkg-shlibdeps 2>/dev/null || "$checkout/scripts/setup.sh" package
+    PATH=$PATH:/usr/sbin hash debootstrap lintian 2>/dev/null || "$checkout/scripts/setup.sh" prove
     "$checkout/packaging/tarball.sh" "$work/given"
     "$checkout/packaging/deb.sh" "$work/given"
     lintian --allow-root --fail-on error,warning "$work"/given/*.deb
