@@ -29,7 +29,7 @@ install_tree() {
 
 # The system libraries that a program names: those it links, and those it loads on first use.
 named_libraries() {
-    strings --data "$1" | grep -oE 'lib[A-Za-z0-9_.+-]+\.so\.[0-9.]+$' | sort -u
+    strings --data "$1" | grep -oE 'lib[A-Za-z0-9_.+-]+\.so\.[0-9][0-9a-z.]*$' | sort -u
 }
 
 # The Debian packages that hold the system libraries of these names.
