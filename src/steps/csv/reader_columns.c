@@ -2,6 +2,7 @@
 #include "steps/csv/reader.h"
 
 #include "base/limits.h"
+#include "data/scan.h"
 
 #include <inttypes.h>
 
@@ -204,13 +205,14 @@ sample_fits(CsvReader *reader, Arena *scratch, const SampledFiles *files, int in
     return fits && values;
 }
 
+/* Such as n/a or (7.25), but not a code such as 007. */
 static bool
-has_digit(Str text)
+is_stray(Str text)
 {
-    for (size_t i = 0; i < text.len; i++)
-        if (char_is_digit(text.ptr[i]))
-            return true;
-    return false;
+    Inference alone = {0};
+    infer_observe(&alone, text);
+    return infer_is_text(&alone) &&
+           scan_while(&(Str){text.ptr, text.len}, char_is_digit).len < text.len;
 }
 
 /* Says why, if only a few words keep the column from being numbers or dates. */
@@ -218,24 +220,28 @@ static const char *
 stray_word_doubt(CsvReader *reader, Arena *scratch, const SampledFiles *files, int index)
 {
     ArenaMark mark = arena_mark(scratch);
+    enum { MOST_SURPLUS_WORDS = 1000 };
     Inference others = {0};
     Str word = {0};
     int64_t words = 0;
     for (int i = 0; i < files->count && !infer_is_text(&others); i++) {
         const Column *values = reader_sampled_values(scratch, &files->items[i], index,
                                                      &reader->columns.items[index].nulls);
-        for (size_t row = 0; row < files->items[i].table.count; row++) {
+        for (size_t row = 0;
+             row < files->items[i].table.count && words < others.count + MOST_SURPLUS_WORDS;
+             row++) {
             Str text = str_trim(values->texts[row]);
-            if (has_digit(text))
+            if (!is_stray(text))
                 infer_observe(&others, text);
-            else if (text.len && !words++)
+            else if (!words++)
                 word = text;
         }
     }
     const char *doubt = NULL;
     if (words && words < others.count && infer_result(scratch, &others, 0).type.kind != TYPE_TEXT)
         doubt = arena_printf(reader->step->arena,
-                             "it holds '%s'; list that in `null_text` if it means no value, or say "
+                             "it holds '%s'; list that in `null_text` if it means no value, give "
+                             "the column a `format` if it is one, or say "
                              "`header_lines: 1` if it is in a row of units",
                              SHOW(word));
     arena_release(scratch, mark);
