@@ -116,10 +116,14 @@ begin(const Step *step, Arena *arena, const FileHead *head, size_t *used_bytes, 
                                head->name);
 }
 
+/* Never cuts after the end mark, so that what follows it cannot start a block of its own. */
 static size_t
 split(const Step *step, const void *header, void *state, Str text, size_t seen_bytes)
 {
-    return text.len - text.len % ((const Dbf *)step->state)->record_bytes;
+    size_t at = 0, size = ((const Dbf *)step->state)->record_bytes;
+    while (at + size <= text.len && text.ptr[at] != 0x1A)
+        at += size;
+    return at;
 }
 
 static Value
