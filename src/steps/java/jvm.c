@@ -149,6 +149,8 @@ jvm_command(Arena *arena, int source)
 {
     const char *const words[] = {"java",
                                  "-Dfile.encoding=UTF-8",
+                                 "-Duser.language=en", /* as our own masks, on any machine */
+                                 "-Duser.country=US",
                                  "-XX:+UseSerialGC",
                                  "-XX:-UsePerfData",
                                  "-Xlog:disable",
