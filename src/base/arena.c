@@ -53,6 +53,9 @@ arena_grow(Arena *arena, size_t size_bytes)
     if (!chunk) {
         size_t usual = MIN(MAX(arena->size_bytes, (size_t)FIRST_CHUNK), (size_t)FULL_CHUNK);
         size_t size = MAX(usual, size_bytes + size_bytes / 8 + 16);
+#ifdef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION
+        size = size_bytes + 1; /* so that running past an allocation's padding is caught */
+#endif
         chunk = mem_alloc(sizeof *chunk + size + TEXT_PADDING);
         chunk->size_bytes = size;
     }

@@ -19,7 +19,7 @@ read_rows(Arena *arena, const char *block_size, const char *portable)
                              "--rejects=rejects.jsonl");
     if (st == OK)
         EXPECT(file_slurp(arena, "rows.jsonl", &rows, &err) == OK);
-    EXPECT(st == OK || !strstr(err.message, "read.yml:2:")); /* the options' line */
+    EXPECT(st == OK || !str_starts_with(str_of(err.message), STR("read.yml:2:"))); /* options */
     EXPECT(fuzz_is_utf8(rows));
     unlink("rows.jsonl");
     unlink("rejects.jsonl");
