@@ -4,7 +4,8 @@ import pytest
 
 from support import casefile
 from support.databases import EVERY_DATABASE, use_database
-from support.runner import BINARY, ROOT, SETTINGS, SHARED, Samovar, fail, to_text
+from support.runner import BINARY, ROOT, SHARED, Samovar, fail, to_text
+from support.settings import settings_for
 
 pytest_plugins = ["support.databases", "support.serving"]
 
@@ -17,10 +18,15 @@ def samovar(tmp_path, tmp_path_factory):
     runner.check_sanitizers()
 
 
-@pytest.fixture(params=SETTINGS)
+def pytest_generate_tests(metafunc):
+    if "each_setting" in metafunc.fixturenames:
+        metafunc.parametrize("each_setting", settings_for(metafunc.definition.name), indirect=True)
+
+
+@pytest.fixture
 def each_setting(request, samovar):
     """Repeats a Python test under each setting, as .test cases are repeated."""
-    samovar.env.update(SETTINGS[request.param])
+    samovar.use_setting(request.param)
 
 
 @pytest.fixture(scope="session")
@@ -54,12 +60,12 @@ class CaseFile(pytest.File):
             raise self.CollectError(str(error)) from error
         for case in cases:
             for kind in EVERY_DATABASE if "database" in case.fixtures else [None]:
-                for setting in SETTINGS:
+                for setting in settings_for(case.name):
                     yield self.item(case, setting, kind)
 
     def item(self, case, setting, kind):
         def test(request, samovar):
-            samovar.env.update(SETTINGS[setting])
+            samovar.use_setting(setting)
             for name in case.fixtures:
                 if name == "database":
                     use_database(request, kind)

@@ -2,6 +2,7 @@
 
 import json
 import os
+import shlex
 import signal
 import subprocess
 import sys
@@ -11,23 +12,14 @@ from pathlib import Path
 
 import pytest
 
+from support.settings import LOCALE, SETTINGS, locale_folder
+
 ROOT = Path(__file__).resolve().parents[2]
 RELEASE_BINARY = ROOT / "build/samovar"
 BINARY = Path(os.environ.get("SAMOVAR", RELEASE_BINARY)).absolute()
 SHARED = Path(os.environ.get("SAMOVAR_SHARED", ROOT.parent / "shared")).absolute()
 TIMEOUT_SECONDS = 180
-
-# No result may depend on which of these is in force.
-SETTINGS = {
-    "default": {"TZ": "UTC"},
-    "hostile": {
-        "TZ": "America/New_York",
-        "SAMOVAR_BLOCK_SIZE": "1",
-        "SAMOVAR_THREADS": "4",
-        "SAMOVAR_FORCE_SPILL": "1",
-        "SAMOVAR_PORTABLE": "1",
-    },
-}
+LEAK_OPTIONS = f"print_suppressions=0:suppressions={ROOT}/tests/support/leaks.supp"
 
 
 def to_bytes(content):
@@ -52,8 +44,9 @@ class Samovar:
         self.folder = folder
         self.binary = BINARY
         self._scratch = scratch
+        self.launcher = scratch / "bin/samovar"
         (scratch / "bin").mkdir()
-        (scratch / "bin/samovar").symlink_to(BINARY)
+        self.launcher.symlink_to(BINARY)
         (scratch / "bin/python3").symlink_to(sys.executable)
         # Reports go to files, so that no redirection or expected failure can hide one.
         reports = f"exitcode=99:log_path={scratch}/sanitizer"
@@ -62,14 +55,28 @@ class Samovar:
             **SETTINGS["default"],
             # The leak checker crashes on the thread-local storage of libraries loaded at run time.
             "ASAN_OPTIONS": f"handle_abort=1:intercept_tls_get_addr=0:{reports}",
-            "LSAN_OPTIONS": f"print_suppressions=0:suppressions={ROOT}/tests/support/leaks.supp",
+            "LSAN_OPTIONS": LEAK_OPTIONS,
             "UBSAN_OPTIONS": f"print_stacktrace=1:{reports}",
+            "TSAN_OPTIONS": f"suppressions={ROOT}/tests/support/races.supp:{reports}",
             "HOME": str(scratch),
             "LC_ALL": "C.UTF-8",
             "PATH": f"{scratch}/bin:{os.environ['PATH']}",
             "ROOT": str(ROOT),
             "SAMOVAR": str(BINARY),
         }
+
+    def use_setting(self, name, force_zone=False):
+        """A hostile one gives the program and its children the Turkish locale, but not the tools
+        that the test itself runs. With `force_zone`, a command's own TZ is overridden."""
+        self.env.update(SETTINGS[name])
+        if name == "default":
+            return
+        forced = [f"LOCPATH={locale_folder()}", f"LC_ALL={LOCALE}", f"LANG={LOCALE}"]
+        forced += [f"TZ={self.env['TZ']}"] * force_zone
+        self.launcher.unlink()
+        self.launcher.write_text(
+            f'#!/bin/sh\nexec env {shlex.join([*forced, str(self.binary)])} "$@"\n')
+        self.launcher.chmod(0o755)
 
     def write(self, name, content):
         """Writes text or bytes to a file in the folder, and returns its path."""
@@ -83,7 +90,8 @@ class Samovar:
 
     def run(self, *args, **options):
         """Runs `samovar ARGS`; the options are those of `execute`."""
-        return self.execute([self.binary, *args], **options)
+        return self.execute([self.binary if self.launcher.is_symlink() else self.launcher, *args],
+                            **options)
 
     def shell(self, command, **options):
         return self.execute(["bash", "-o", "pipefail", "-c", command], **options)
