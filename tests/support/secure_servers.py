@@ -1,5 +1,5 @@
 """secure_servers.py KIND PORT PASSWORD serves the current folder to `ann`, on loopback. KIND is
-sftp, or a kind of FTP over TLS: explicit, implicit, or clear-data (which will not encrypt files)."""
+sftp, or a kind of FTP over TLS: explicit, implicit, or clear-data (which leaves files plain)."""
 
 import asyncio
 import sys
