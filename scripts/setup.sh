@@ -6,6 +6,7 @@
 #   setup.sh mysql  also a MySQL 8.4 server, for `make test-all`
 #   setup.sh files  also S3, FTP and SFTP servers, for `make test-all`
 #   setup.sh mongodb  also a MongoDB 8.0 server, likewise
+#   setup.sh spark  also Apache Spark 4.1, likewise
 #   setup.sh bench  also the programs that the benchmark compares Samovar with
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -128,6 +129,14 @@ install_mongodb() {
     micromamba create --yes --quiet --prefix "$PWD/.deps/mongodb" --channel conda-forge mongodb=8.0
 }
 
+install_spark() {
+    install_packages default-jre-headless
+    [ ! -x .deps/spark/bin/spark-submit ] || return 0
+    command -v micromamba >/dev/null || fail "Spark comes from conda-forge: put micromamba on PATH"
+    echo "setup: installing Spark 4.1" >&2
+    micromamba create --yes --quiet --prefix "$PWD/.deps/spark" --channel conda-forge pyspark=4.1 python=3.12
+}
+
 # once NAME INPUT COMMAND...: runs the command unless it has succeeded with this script and INPUT.
 once() {
     local stamp=.deps/$1.stamp key
@@ -150,7 +159,8 @@ test)
     ;;
 mysql) once mysql /dev/null install_mysql ;;
 mongodb) once mongodb /dev/null install_mongodb ;;
+spark) once spark /dev/null install_spark ;;
 files) once files /dev/null install_file_servers ;;
 bench) once peers /dev/null install_peers ;;
-*) fail "usage: scripts/setup.sh [web | test | mysql | mongodb | files | bench]" ;;
+*) fail "usage: scripts/setup.sh [web | test | mysql | mongodb | spark | files | bench]" ;;
 esac
