@@ -53,6 +53,8 @@ set_source_files_properties(src/steps/java/jvm.c PROPERTIES
 file(GLOB_RECURSE starter CONFIGURE_DEPENDS packaging/starter/*)
 set_source_files_properties(src/cli/init.c PROPERTIES
   OBJECT_DEPENDS "${starter}" COMPILE_OPTIONS "-Wa,-I${PROJECT_SOURCE_DIR}/packaging")
+set_source_files_properties(src/cluster/spark.c PROPERTIES
+  OBJECT_DEPENDS "${PROJECT_SOURCE_DIR}/spark/driver.py" COMPILE_OPTIONS "-Wa,-I${PROJECT_SOURCE_DIR}/spark")
 
 set(CMAKE_BUILD_RPATH ${DUCKDB_DIR} ${PROJECT_BINARY_DIR}/tls)
 set(CMAKE_INSTALL_RPATH "$ORIGIN/../lib/samovar")

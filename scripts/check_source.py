@@ -9,7 +9,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # A folder may include from its own group and from those before it.
-LAYERS = "base data json expr io db plan engine steps,actions front cli,server".split()
+LAYERS = "base data json expr io db plan engine steps,actions cluster front cli,server".split()
 RANK = {folder: rank for rank, group in enumerate(LAYERS) for folder in group.split(",")}
 
 BANNED = {

@@ -1,10 +1,10 @@
 /* delete_files and delete_folders. Neither follows a link out of a folder. */
 #include "actions/selection.h"
 
+#include "base/file.h"
 #include "io/file_copy.h"
 #include "io/remote/remote.h"
 
-#include <ftw.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <unistd.h>
@@ -42,12 +42,6 @@ delete_files(Action *action, Error *err)
     return OK;
 }
 
-static int
-remove_one(const char *path, const struct stat *info, int kind, struct FTW *place)
-{
-    return remove(path);
-}
-
 /* An empty variable easily turns ${base}/ into the root. */
 static bool
 holds_current_folder(const char *path)
@@ -64,7 +58,6 @@ holds_current_folder(const char *path)
 static Status
 delete_folders(Action *action, Error *err)
 {
-    enum { OPEN_FOLDERS = 32 };
     const FoldersConfig *config = action->config;
     for (int i = 0; i < config->paths.count; i++) {
         const char *path = config->paths.items[i];
@@ -77,8 +70,7 @@ delete_folders(Action *action, Error *err)
         if (holds_current_folder(path))
             return error_set(err, ERR_RUN, "will not delete %s, since the job is running in it",
                              path);
-        if (nftw(path, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) != 0)
-            return error_system(err, "cannot delete all of %s", path);
+        TRY(file_remove_folder(path, err));
     }
     return OK;
 }

@@ -8,6 +8,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <ftw.h>
 #include <limits.h>
 #include <poll.h>
 #include <stdio.h>
@@ -168,4 +169,19 @@ file_make_parent(const char *path, Error *err)
     }
     arena_free(&arena);
     return st;
+}
+
+static int
+remove_one(const char *path, const struct stat *info, int kind, struct FTW *place)
+{
+    return remove(path);
+}
+
+Status
+file_remove_folder(const char *path, Error *err)
+{
+    enum { OPEN_FOLDERS = 32 };
+    if (nftw(path, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) != 0)
+        return error_system(err, "cannot delete all of %s", path);
+    return OK;
 }

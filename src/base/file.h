@@ -19,6 +19,8 @@ MUST_USE Status file_slurp(Arena *arena, const char *path, Str *content, Error *
 
 /* Makes the folders up to the path's last slash. */
 MUST_USE Status file_make_parent(const char *path, Error *err);
+/* Removes a folder with all that it holds. Links are not followed. */
+MUST_USE Status file_remove_folder(const char *path, Error *err);
 
 /* $TMPDIR, or /tmp. */
 const char *file_temp_folder(void);

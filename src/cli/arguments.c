@@ -56,8 +56,9 @@ cli_flag_count(const Cli *cli, const char *name, int64_t *value, Error *err)
     return parse_count(arena_printf(cli->arena, "--%s", name), cli_flag(cli, name), value, err);
 }
 
-static Status
-parse_size(const char *text, size_t *size_bytes, Error *err)
+/* 0 if it is not a size. */
+static size_t
+parse_size(const char *text)
 {
     static const char units[] = "kmgt";
     const char *end = text + strspn(text, "0123456789.");
@@ -69,11 +70,17 @@ parse_size(const char *text, size_t *size_bytes, Error *err)
         amount *= 1024;
     const char *rest = unit ? end + 1 : end;
     bool known = !*rest || text_equal_nocase(rest, "b") || text_equal_nocase(rest, "ib");
-    if (!is_number || !known || !(amount >= 1 << 20 && amount < 1e18))
+    return is_number && known && amount < 1e18 ? (size_t)amount : 0;
+}
+
+Status
+cli_flag_size(const Cli *cli, const char *name, const char *least, size_t *size_bytes, Error *err)
+{
+    const char *text = cli_flag(cli, name);
+    if (text && (*size_bytes = parse_size(text)) < parse_size(least))
         return error_set(err, ERR_USAGE,
-                         "--memory takes a size of at least 1M, such as 512M or 2G, not '%s'",
-                         text);
-    *size_bytes = (size_t)amount;
+                         "--%s takes a size of at least %s, such as 512M or 2G, not '%s'", name,
+                         least, text);
     return OK;
 }
 
@@ -171,7 +178,7 @@ size_the_engine(Cli *cli, Error *err)
     settings->budget = NEW(cli->arena, Budget);
     settings->budget->force_spill = text_equal(getenv("SAMOVAR_FORCE_SPILL"), "1");
     if (cli_flag(cli, "memory"))
-        return parse_size(cli_flag(cli, "memory"), &settings->budget->limit_bytes, err);
+        return cli_flag_size(cli, "memory", "1M", &settings->budget->limit_bytes, err);
     settings->budget->limit_bytes = budget_default_bytes();
     return OK;
 }

@@ -3,6 +3,8 @@
 #include "cli/cli.h"
 #include "cli/migration.h"
 #include "cli/report.h"
+#include "cli/spark.h"
+#include "cluster/layout.h"
 #include "engine/job_run.h"
 #include "io/file_list.h"
 #include "io/remote/remote.h"
@@ -17,13 +19,15 @@ typedef LIST(Finding) Findings;
 
 typedef struct {
     Arena arena;
-    Findings problems, unjudged, commit_points;
+    Findings problems, unjudged, commit_points, places;
+    int64_t split_bytes; /* 0 without --spark */
     TextList callees;
 } Verdict;
 
 typedef struct {
     Cli *cli;
     bool jsonl, has_folder;
+    ClusterOptions spark;
     Migration migration;
     TextList named; /* the files checked by name, by their real paths */
 } Checker;
@@ -58,14 +62,26 @@ find_commit_points(const Run *run, Verdict *verdict)
     }
 }
 
+static void
+find_places(const Run *run, Verdict *verdict)
+{
+    Layout layout = layout_of(&verdict->arena, run, verdict->split_bytes);
+    for (int i = 0; i < run_step_count(run); i++)
+        *LIST_ADD(&verdict->arena, &verdict->places) =
+            (Finding){run_step(run, i)->name, layout_describe(&layout, i)};
+}
+
 static Status
 judge(const Front *front, const FrontInput *input, Verdict *verdict, Error *err)
 {
     Node *document = NULL;
     Plan *plan = NULL;
+    if (!front->check)
+        TRY(front->lower(input, &document, err));
+    if (verdict->split_bytes && (front->check || document_is_job(document)))
+        return error_set(err, ERR_USAGE, "--spark takes a pipeline, not a job or a script");
     if (front->check)
         return front->check(input, err);
-    TRY(front->lower(input, &document, err));
     if (document_is_job(document)) {
         Job *job = NULL;
         TRY(job_build(input->arena, document, input->settings->action_types, input->scope, &job,
@@ -77,6 +93,8 @@ judge(const Front *front, const FrontInput *input, Verdict *verdict, Error *err)
     Run *run = run_new(plan, input->settings, NULL);
     run_check(run, add_finding, verdict);
     find_commit_points(run, verdict);
+    if (verdict->split_bytes && !verdict->problems.count)
+        find_places(run, verdict);
     run_free(run);
     return OK;
 }
@@ -119,6 +137,8 @@ print_verdict(const Checker *checker, const char *path, const Verdict *verdict, 
         add_json_findings(&out, "unjudged", &verdict->unjudged);
         if (verdict->commit_points.count)
             add_json_findings(&out, "commit_points", &verdict->commit_points);
+        if (verdict->places.count)
+            add_json_findings(&out, "spark", &verdict->places);
         buf_add_text(&out, "}\n");
     } else {
         buf_printf(&out, "%s: %s\n", path, ok ? "ok" : "cannot run");
@@ -130,6 +150,9 @@ print_verdict(const Checker *checker, const char *path, const Verdict *verdict, 
             buf_printf(&out, "  commit point: step '%s': %s\n",
                        verdict->commit_points.items[i].step,
                        verdict->commit_points.items[i].message);
+        for (int i = 0; i < verdict->places.count; i++)
+            buf_printf(&out, "  step '%s': %s\n", verdict->places.items[i].step,
+                       verdict->places.items[i].message);
     }
     Status st = cli_print(buf_str(&out), err);
     buf_free(&out);
@@ -172,7 +195,7 @@ static Status
 check_file(Checker *checker, const char *path, bool named, Error *err)
 {
     Cli *cli = checker->cli;
-    Verdict verdict = {0};
+    Verdict verdict = {.split_bytes = checker->spark.master ? checker->spark.split_bytes : 0};
     FrontInput input = {.arena = &verdict.arena,
                         .settings = &cli->settings,
                         .scope = scope_new(&verdict.arena, cli->settings.scope),
@@ -239,6 +262,7 @@ check_paths(Cli *cli, Error *err)
         .cli = cli, .jsonl = text_equal(format, "jsonl"), .migration.arena = cli->arena};
     if (format && !checker.jsonl && !text_equal(format, "text"))
         return error_set(err, ERR_USAGE, "--format takes text or jsonl, not '%s'", format);
+    TRY(cli_cluster_options(cli, &checker.spark, err));
     cli->settings.mode = MODE_CHECK;
     for (int i = 0; i < cli->operands.count; i++)
         TRY(check_path(&checker, cli->operands.items[i], err));
@@ -262,7 +286,10 @@ const Command command_check = {
     .help = "Says whether each file, or each under a folder, can run. Connects to nothing.",
     .min_operands = 1,
     .max_operands = -1,
-    .flags =
-        (const Flag[]){{"format", 0, "F", "text (the default) or jsonl"}, FLAGS_OF_DIALECTS, {0}},
+    .flags = (const Flag[]){{"format", 0, "F", "text (the default) or jsonl"},
+                            FLAGS_OF_DIALECTS,
+                            {"spark", 0, NULL, "say how each step would run on a Spark cluster"},
+                            FLAG_SPLIT_SIZE,
+                            {0}},
     .run = check_paths,
 };

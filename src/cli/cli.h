@@ -58,6 +58,9 @@ extern const Command command_sql;
 const char *cli_flag(const Cli *cli, const char *name);
 /* A flag that holds a whole number of at least 0; `*value` is left alone when it is absent. */
 MUST_USE Status cli_flag_count(const Cli *cli, const char *name, int64_t *value, Error *err);
+/* The same for a size such as 2G, which must be at least `least`. */
+MUST_USE Status cli_flag_size(const Cli *cli, const char *name, const char *least,
+                              size_t *size_bytes, Error *err);
 
 /* Reads and lowers a pipeline file of any dialect. `front` may be NULL. */
 MUST_USE Status cli_load(Cli *cli, const char *path, const Front **front, Node **document,

@@ -5,6 +5,7 @@
 #include "cli/events.h"
 #include "cli/progress.h"
 #include "cli/report.h"
+#include "cli/spark.h"
 #include "engine/hooks.h"
 
 #include <unistd.h>
@@ -59,11 +60,16 @@ static Status
 run_plan_within(Cli *cli, const Plan *plan, int last, Hooks *hooks, Error *err)
 {
     int64_t start_ns = process_clock_ns();
+    ClusterOptions spark;
+    TRY(cli_cluster_options(cli, &spark, err));
+    Cluster *cluster = NULL;
     Run *run = run_new(plan, &cli->settings, NULL);
     if (last >= 0)
         run_only_up_to(run, last);
     Status st = run_bind(run, err);
     cli->unbound = st == OK ? NULL : run_unbound_step(run)->plan->type;
+    if (st == OK && spark.master)
+        st = cluster_attach(run, &spark, &cluster, err);
     if (st == OK) {
         Progress *progress = progress_start(run, &cli->settings);
         st = run_execute(run, err);
@@ -75,6 +81,7 @@ run_plan_within(Cli *cli, const Plan *plan, int last, Hooks *hooks, Error *err)
     if (hooks)
         hooks_add_steps(hooks, run);
     run_free(run);
+    cluster_free(cluster);
     return st;
 }
 

@@ -5,10 +5,14 @@
 #include "cli/cli.h"
 #include "cli/help.h"
 #include "cli/report.h"
+#include "cli/spark.h"
 
 static Status
 find_command(const char *name, const Command **command, Error *err)
 {
+    *command = &command_task;
+    if (text_equal(command_task.name, name))
+        return OK;
     Suggestion guess = suggest_for(name);
     for (const Command *const *each = commands; *each; each++) {
         *command = *each;

@@ -1,6 +1,6 @@
 /* samovar run. */
 #include "base/suggest.h"
-#include "cli/cli.h"
+#include "cli/spark.h"
 
 static bool
 mentions(const Node *node, const char *name)
@@ -40,6 +40,12 @@ run_file(Cli *cli, Error *err)
     Node *document = NULL;
     const Front *front = NULL;
     Status st = cli_load(cli, cli->operands.items[0], &front, &document, err);
+    if (cli_flag(cli, "spark") &&
+        (front == &front_snowflake || (st == OK && document_is_job(document))))
+        return error_set(err, ERR_USAGE,
+                         "--spark takes a pipeline, and %s is a job or a script; run it without, "
+                         "or give each of its pipelines to --spark",
+                         cli->operands.items[0]);
     if (front == &front_snowflake)
         return command_sql.run(cli, err);
     TRY(st);
@@ -57,6 +63,8 @@ const Command command_run = {
     .flags = (const Flag[]){{"once", 0, NULL, "start a job now, and once, whatever its schedule"},
                             FLAGS_OF_DIALECTS,
                             FLAG_FORMAT,
+                            {"spark", 0, "MASTER", "run a pipeline on that Spark cluster"},
+                            FLAGS_OF_SPARK,
                             {0}},
     .run = run_file,
 };

@@ -3,10 +3,9 @@
  *     Header, then for each column (the origins last): ColumnHeader, NULL flags, values, text
  *
  * Every part starts on a 16-byte boundary, so unpacking points columns at it. Text is stored as
- * 32-bit lengths and then the bytes. The format never outlives the process. */
+ * 32-bit lengths and then the bytes. The format never outlives the run. */
 #include "data/spool.h"
 
-#include "base/buf.h"
 #include "base/file.h"
 #include "base/mem.h"
 
@@ -79,18 +78,16 @@ pack_column(Buf *out, const Column *column, size_t rows)
             memcpy(text, column->texts[row].ptr, column->texts[row].len);
 }
 
-static Buf
-pack(Batch *batch)
+void
+spool_pack(Buf *out, Batch *batch)
 {
-    Buf out = {0};
-    buf_reserve(&out, batch_size_bytes(batch) + 80 * ((size_t)batch->count + 2));
+    buf_reserve(out, batch_size_bytes(batch) + 80 * ((size_t)batch->count + 2));
     Header header = {batch->rows, batch->count, batch_origins(batch) != NULL};
-    pack_part(&out, &header, sizeof header);
+    pack_part(out, &header, sizeof header);
     for (int i = 0; i < batch->count; i++)
-        pack_column(&out, batch_column(batch, i), batch->rows);
+        pack_column(out, batch_column(batch, i), batch->rows);
     if (header.has_origins)
-        pack_column(&out, batch->origin.column, batch->rows);
-    return out;
+        pack_column(out, batch->origin.column, batch->rows);
 }
 
 static void *
@@ -122,9 +119,10 @@ unpack_column(Arena *arena, char **next, size_t rows)
     return column;
 }
 
-static Batch *
-unpack(Arena *arena, char *next)
+Batch *
+spool_unpack(Arena *arena, char *bytes)
 {
+    char *next = bytes;
     const Header *header = unpack_part(&next, sizeof *header);
     Batch *batch = batch_new(arena, header->rows, header->count);
     for (int i = 0; i < batch->count; i++)
@@ -161,7 +159,8 @@ spool_free(Spool *spool)
 static Status
 store(Spool *spool, Batch *batch, bool may_keep, size_t *number, Error *err)
 {
-    Buf packed = pack(batch);
+    Buf packed = {0};
+    spool_pack(&packed, batch);
     Entry entry = {.size_bytes = packed.len};
     bool keep = may_keep && budget_try_charge(spool->budget, packed.len);
     if (keep)
@@ -225,6 +224,6 @@ spool_get(Spool *spool, size_t number, Arena *arena, Batch **batch, Error *err)
         entry.memory = arena_alloc(arena, entry.size_bytes);
         TRY(file_read_at(spool->fd, SPOOL_NAME, entry.memory, entry.size_bytes, entry.offset, err));
     }
-    *batch = unpack(arena, entry.memory);
+    *batch = spool_unpack(arena, entry.memory);
     return OK;
 }

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "base/budget.h"
+#include "base/buf.h"
 #include "data/batch.h"
 
 typedef struct Spool Spool;
@@ -24,3 +25,8 @@ size_t spool_row_count(const Spool *spool);
 
 /* The batch lasts as long as both `arena` and the spool do. */
 MUST_USE Status spool_get(Spool *spool, size_t number, Arena *arena, Batch **batch, Error *err);
+
+/* A batch as the bytes that a spool keeps, added to `out`. Only the same program can read them. */
+void spool_pack(Buf *out, Batch *batch);
+/* The batch points into `bytes`, which are padded and start on a 16-byte boundary. */
+Batch *spool_unpack(Arena *arena, char *bytes);

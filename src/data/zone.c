@@ -257,3 +257,15 @@ zone_find(const char *name, const Zone **zone, Error *err)
     *zone = found;
     return OK;
 }
+
+const char *
+zone_local_name(Arena *arena)
+{
+    enum { LINK_BYTES = 256 };
+    const char *name = getenv("TZ");
+    if (name && *name)
+        return name + (*name == ':');
+    char *link = arena_zalloc(arena, LINK_BYTES + 1);
+    name = readlink("/etc/localtime", link, LINK_BYTES) > 0 ? strstr(link, "zoneinfo/") : NULL;
+    return name ? name + strlen("zoneinfo/") : "local";
+}

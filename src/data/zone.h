@@ -12,6 +12,8 @@ enum { MOST_OFFSET_HOURS = 18 }; /* of an offset in text */
  * JST, PDT), "local" for the process's own zone, or NULL for UTC. The zone lasts as long as the
  * process. Thread-safe, and cheap when repeated. ERR_USAGE for an unknown name. */
 MUST_USE Status zone_find(const char *name, const Zone **zone, Error *err);
+/* The name of the process's own zone, or "local" if it has none. */
+const char *zone_local_name(Arena *arena);
 const Zone *zone_utc(void);
 const char *zone_name(const Zone *zone);
 /* Whether its offset never changes. */

@@ -12,6 +12,7 @@
 #include "engine/job_run.h"
 #include "engine/rejects_file.h"
 #include "engine/run.h"
+#include "engine/spread.h"
 
 #include <pthread.h>
 
@@ -43,6 +44,8 @@ struct Vertex {
     LIST(const Vertex *) waits; /* from step_wait_for */
     Task **tasks;               /* by worker */
     const Node *blamed;
+    void *stand_in; /* these two are from step_stand_in */
+    bool (*is_ready)(const Step *step);
     bool included, bound, opened;
     bool finished; /* has had all its input */
     bool done;     /* has given all its output */
@@ -140,6 +143,13 @@ static inline Vertex *
 run_vertex(const Run *run, int i)
 {
     return &run->vertices[run->plan->order.items[i]];
+}
+
+/* Whether the rows of that input are counted, and rejected, by another process. */
+static inline bool
+vertex_leaves_input(const Vertex *vertex, int input)
+{
+    return vertex->stand_in || (input && vertex->step.share && vertex->step.share->repeats_sides);
 }
 
 /* run.c */

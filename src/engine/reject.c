@@ -157,9 +157,12 @@ task_reject_as(Task *task, const Schema *schema, Batch *in, Batch **out, Error *
     if (to_port) {
         step->counters.rows_diverted += (int64_t)bad.count;
         send_to_error_port(task, rows, &bad);
-    } else {
+    } else if (!vertex_leaves_input(vertex_of(step), task->input)) {
+        Schema shown = *schema;
+        if (step->share && step->share->is_ranked)
+            rows->count = shown.count = step_input_width(step, task->input);
         step->counters.rows_rejected += (int64_t)bad.count;
-        queue_for_file(task, schema, rows, &bad);
+        queue_for_file(task, &shown, rows, &bad);
     }
     if (out && *out)
         *out = batch_filter(*out, bad.flags, false);

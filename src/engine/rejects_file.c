@@ -18,6 +18,7 @@ struct Rejects {
     Arena arena;
     const char *path;
     Observer *observer;
+    ByteSink *diverted;
     bool named, csv, silent, used;
     pthread_mutex_t lock;
     int fd;
@@ -54,6 +55,12 @@ rejects_free(Rejects *rejects)
         close(rejects->fd);
     arena_free(&rejects->arena);
     free(rejects);
+}
+
+void
+rejects_divert(Rejects *rejects, ByteSink *sink)
+{
+    rejects->diverted = sink;
 }
 
 static const char csv_header[] = "step,file,line,column,reason,row\n", json_start[] = "{\"step\":";
@@ -205,6 +212,8 @@ rejects_write(Rejects *rejects, Str entries, Error *err)
 {
     if (rejects->silent)
         return OK;
+    if (rejects->diverted)
+        return rejects->diverted->write(rejects->diverted, entries, err);
     pthread_mutex_lock(&rejects->lock);
     Status st = rejects->fd < 0 ? open_file(rejects, O_APPEND, err) : OK;
     if (st == OK)

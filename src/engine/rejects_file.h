@@ -6,6 +6,7 @@
 
 #include "base/buf.h"
 #include "engine/settings.h"
+#include "io/stream.h"
 
 typedef struct Rejects Rejects;
 
@@ -20,6 +21,8 @@ typedef struct {
 
 Rejects *rejects_new(const Plan *plan, const Settings *settings);
 void rejects_free(Rejects *rejects);
+/* Sends the entries to the sink, which is borrowed, and leaves the file alone. */
+void rejects_divert(Rejects *rejects, ByteSink *sink);
 
 /* Empties the file that --rejects names, unless a job has done so. */
 MUST_USE Status rejects_begin(const Settings *settings, Error *err);

@@ -69,10 +69,11 @@ vertex_close(Vertex *vertex, int threads)
         spool_free(vertex->in.items[i]->held);
     if (!vertex->type)
         return;
-    for (int i = 0; vertex->type->close_local && i < threads; i++)
-        vertex->type->close_local(vertex->tasks[i]->local);
-    if (vertex->type->close)
-        vertex->type->close(&vertex->step);
+    const StepType *type = vertex->stand_in ? vertex->step.plan->type : vertex->type;
+    for (int i = 0; type->close_local && i < threads; i++)
+        type->close_local(vertex->tasks[i]->local);
+    if (type->close)
+        type->close(&vertex->step);
 }
 
 void

@@ -171,7 +171,8 @@ lay_out_next(Stage *stage)
     Vertex *first = NULL;
     for (int i = 0; i < stage->run->plan->steps.count; i++) {
         Vertex *vertex = run_vertex(stage->run, i);
-        if (!vertex->finished || vertex->done)
+        if (!vertex->finished || vertex->done ||
+            (vertex->is_ready && !vertex->is_ready(&vertex->step)))
             continue;
         lay_out(stage, vertex, NULL);
         if (!stage->held_count)
@@ -232,6 +233,18 @@ open_early(Run *run, Error *err)
     return OK;
 }
 
+/* One that never became ready must not let the run commit without its rows. */
+static Status
+check_stand_ins(const Run *run, Error *err)
+{
+    for (int i = 0; i < run->plan->steps.count; i++)
+        if (run->vertices[i].stand_in && !run->vertices[i].done)
+            return error_set(err, ERR_RUN,
+                             "step '%s' waits for its own rows; run it on one machine",
+                             run->vertices[i].step.name);
+    return OK;
+}
+
 Status
 schedule_run(Run *run, Error *err)
 {
@@ -242,7 +255,7 @@ schedule_run(Run *run, Error *err)
         for (int i = 0; i < run->plan->steps.count; i++)
             TRY(settle(run_vertex(run, i), err));
         if (!lay_out_next(&stage))
-            return OK;
+            return check_stand_ins(run, err);
         TRY(run_stage(&stage, err));
     }
 }

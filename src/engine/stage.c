@@ -126,7 +126,8 @@ visit_step(Worker *worker, int position, bool block_ends, Error *err)
             worker->position = position;
             worker->last_push = --waiting == 0 && block_ends;
             vertex->tasks[worker->index]->input = hop->input;
-            vertex->step.counters.rows_in += (int64_t)batch->rows;
+            if (!vertex_leaves_input(vertex, hop->input))
+                vertex->step.counters.rows_in += (int64_t)batch->rows;
             if (vertex->step.row_by_row && !stop->rejoins)
                 TRY(push_row_by_row(worker, vertex, batch, err));
             else if (vertex->type->push)

@@ -17,6 +17,7 @@
 #include "engine/settings.h"
 
 typedef struct Worker Worker;
+typedef struct Share Share;
 
 typedef struct {
     const char *name; /* NULL for port 0 */
@@ -58,6 +59,7 @@ struct Step {
     bool rejects_records;
     /* Set at bind by a step whose work a later failure cannot undo: why, for `check`. */
     const char *commit_point;
+    const Share *share; /* NULL except in a task of a cluster: see engine/spread.h */
     Counters counters;
 };
 

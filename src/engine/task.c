@@ -44,9 +44,10 @@ task_emit(Task *task, int port, Batch *batch)
     if (!batch->rows)
         return;
     assert(batch->count == task->step->ports.items[port]->schema.count);
-    task->step->ports.items[port]->rows += (int64_t)batch->rows;
+    int64_t counted = vertex_of(task->step)->stand_in ? 0 : (int64_t)batch->rows;
+    task->step->ports.items[port]->rows += counted;
     if (port != PORT_ERRORS && (port == PORT_MAIN || step_port_is_used(task->step, port)))
-        task->step->counters.rows_out += (int64_t)batch->rows;
+        task->step->counters.rows_out += counted;
     if (port == PORT_MAIN && stage->stops[worker->position].rejoins) {
         buf_add(&worker->rejoined, (const void *)&batch, sizeof(Batch *));
     } else if (worker->position == 0 && (stage->last_rejoin >= 0 || stage->may_reject)) {

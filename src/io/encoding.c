@@ -222,6 +222,12 @@ decoder_open(ByteSource **source, const char *encoding, const char *name, size_t
     return OK;
 }
 
+bool
+source_is_decoder(const ByteSource *source)
+{
+    return source->read == decoder_read;
+}
+
 struct Encoder {
     iconv_t converter;
     const char *encoding;

@@ -339,6 +339,17 @@ file_entry_open(const FileEntry *entry, ByteSource **source, Error *err)
 }
 
 Status
+file_entry_open_at(const FileEntry *entry, int64_t offset, ByteSource **source, Error *err)
+{
+    TRY(file_entry_open(entry, source, err));
+    if (lseek(((LocalFile *)*source)->fd, offset, SEEK_SET) == offset)
+        return OK;
+    Status st = error_system(err, "cannot seek in %s", entry->path);
+    source_close(*source);
+    return st;
+}
+
+Status
 file_entry_read(const FileEntry *entry, size_t limit_bytes, Buf *to, Error *err)
 {
     ByteSource *source = NULL;

@@ -42,6 +42,9 @@ MUST_USE Status name_is_wanted(const char *name, const char *match, const char *
 
 /* The source borrows the entry's path. */
 MUST_USE Status file_entry_open(const FileEntry *entry, ByteSource **source, Error *err);
+/* The same for a local file that can seek, from that byte on. */
+MUST_USE Status file_entry_open_at(const FileEntry *entry, int64_t offset, ByteSource **source,
+                                   Error *err);
 /* Adds all of its bytes to `to`; ERR_RUN if they are more than `limit_bytes`. */
 MUST_USE Status file_entry_read(const FileEntry *entry, size_t limit_bytes, Buf *to, Error *err);
 /* The file's name in messages. */

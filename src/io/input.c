@@ -16,6 +16,7 @@ struct Input {
     Buf member_name;
     ByteSource *text;
     size_t mark_bytes;
+    bool is_packed;
 };
 
 static Status
@@ -60,6 +61,7 @@ input_open(ByteSource *raw, const char *name, const InputOptions *options, Input
                   .file = &in->counter};
     Compression compression = (Compression)options->compression;
     Status st = unpack(&in->file, name, &compression, err);
+    in->is_packed = compression != COMPRESSION_NONE;
     if (st == OK && compression == COMPRESSION_ZIP)
         st = zip_reader_open(in->file, name, &in->zip, err);
     if (st != OK)
@@ -109,6 +111,12 @@ size_t
 input_mark_bytes(const Input *input)
 {
     return input->mark_bytes;
+}
+
+bool
+input_is_verbatim(const Input *input)
+{
+    return !input->is_packed && !source_is_decoder(input->text);
 }
 
 int64_t

@@ -20,6 +20,8 @@ MUST_USE Status input_open(ByteSource *raw, const char *name, const InputOptions
 MUST_USE Status input_next(Input *input, ByteSource **text, const char **name, Error *err);
 /* The size of the byte order mark that was removed from that stream. */
 size_t input_mark_bytes(const Input *input);
+/* Whether that stream is the file's own bytes, so that a place in one is a place in the other. */
+bool input_is_verbatim(const Input *input);
 /* How much of the file itself was read. */
 int64_t input_raw_bytes(const Input *input);
 /* NULL is fine. */

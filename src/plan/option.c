@@ -46,8 +46,8 @@ options_flatten(Arena *arena, const Option *table)
     return list;
 }
 
-static size_t
-value_size(const Option *option)
+size_t
+option_item_bytes(const Option *option)
 {
     switch (option->kind) {
     case OPT_BOOL:
@@ -216,7 +216,7 @@ parse_list(OptionReader *reader, const Option *option, const Node *node, AnyList
 {
     bool keyed = node->kind == NODE_MAP && option->kind == OPT_STRUCT;
     bool many = keyed || node->kind == NODE_LIST;
-    size_t size = value_size(option);
+    size_t size = option_item_bytes(option);
     for (int i = 0; i < (many ? node->child.count : 1); i++) {
         const Node *item = many ? node->child.items[i] : node;
         bool pair = !keyed && is_short_pair(reader->arena, option, item);

@@ -86,6 +86,9 @@ option_exists(const Option *option)
     return option->name || option->members;
 }
 
+/* The size of its value or, for a list, of each item. */
+size_t option_item_bytes(const Option *option);
+
 /* The table's options, with those of its groups in their places. */
 typedef LIST(const Option *) OptionList;
 OptionList options_flatten(Arena *arena, const Option *table);

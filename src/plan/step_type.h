@@ -20,6 +20,7 @@
 
 typedef struct Step Step;
 typedef struct Task Task;
+typedef struct Spread Spread;
 
 typedef enum {
     INPUT_ONE,      /* `from`, or else the step above. Several are first joined by a `union` */
@@ -52,4 +53,6 @@ typedef struct {
     Status (*produce)(Task *task, Error *err);
     void (*close_local)(void *local);
     void (*close)(Step *step);
+    /* How it runs on a cluster (engine/spread.h). Without this it runs there as one task. */
+    Spread (*spread)(const Step *step);
 } StepType;

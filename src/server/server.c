@@ -1,5 +1,6 @@
 /* Opening and closing the server, and what it says about itself. */
 #include "base/file.h"
+#include "data/zone.h"
 #include "server/connections.h"
 #include "server/runs.h"
 #include "server/store.h"
@@ -70,25 +71,13 @@ server_close(Server *server)
     arena_free(&server->arena);
 }
 
-static const char *
-local_zone_name(Arena *arena)
-{
-    enum { LINK_BYTES = 256 };
-    const char *name = getenv("TZ");
-    if (name && *name)
-        return name + (*name == ':');
-    char *link = arena_zalloc(arena, LINK_BYTES + 1);
-    name = readlink("/etc/localtime", link, LINK_BYTES) > 0 ? strstr(link, "zoneinfo/") : NULL;
-    return name ? name + strlen("zoneinfo/") : "local";
-}
-
 Status
 info_get(Request *request, Error *err)
 {
     message_open(&request->out, NULL, '{');
     message_text(&request->out, "version", SAMOVAR_VERSION);
     message_text(&request->out, "project", basename(request->server->root));
-    message_text(&request->out, "timezone", local_zone_name(request->arena));
+    message_text(&request->out, "timezone", zone_local_name(request->arena));
     message_close(&request->out, '}');
     return OK;
 }

@@ -216,3 +216,10 @@ extract_bind(Step *step, bool is_binary, Error *err)
     }
     return config->column ? OK : file_feed_add_columns(extractor->feed, err);
 }
+
+Spread
+extract_spread(const Step *step)
+{
+    return ((const ExtractConfig *)step->config)->column ? spread_rows(step)
+                                                         : file_feed_spread(step);
+}

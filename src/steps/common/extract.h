@@ -52,6 +52,7 @@ void extract_set(const Document *document, int column, Str text);
 
 MUST_USE Status extract_push(Task *task, Batch *batch, Error *err);
 MUST_USE Status extract_claim(Task *task, bool *claimed, Error *err);
+Spread extract_spread(const Step *step);
 #define EXTRACT_STEP                                                                               \
     .input = INPUT_OPTIONAL, .ordered = true, .push = extract_push, .claim = extract_claim,        \
-    .produce = file_feed_step_produce
+    .produce = file_feed_step_produce, .spread = extract_spread

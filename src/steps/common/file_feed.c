@@ -1,7 +1,7 @@
 /* Cuts files into chunks of whole records. A Cursor walks over a range of the files. The feed's own
  * cursor moves under the claim lock, one large file at a time; a run of small files is handed to
  * the worker's cursor, which moves in `produce`. */
-#include "steps/common/file_feed.h"
+#include "steps/common/file_cursor.h"
 
 #include "base/limits.h"
 #include "engine/run.h"
@@ -10,9 +10,6 @@
 #include "io/text.h"
 
 #include <inttypes.h>
-
-/* Opening a file costs about as much as reading this many bytes. */
-enum { FILE_COST_BYTES = 1024 };
 
 #define QUERY_OPTION(member, option_kind)                                                          \
     .name = #member, .kind = (option_kind), .offset = offsetof(FileChoice, query.member)
@@ -50,46 +47,6 @@ const Option file_feed_options[] = {
      .help = "Adds a column of this name with the line on which each row starts."},
     {OPTION_GROUP(FileFeedConfig, history, file_history_options)},
     {0},
-};
-
-typedef struct {
-    int next_file, end_file;
-    Input *input;
-    int64_t counted_bytes; /* of `input`, in the progress counter */
-    ByteSource *text;      /* NULL between inputs */
-    bool ended;
-    FileChunk next; /* all of the next chunk but its text */
-    Buf tail;       /* read, but not part of a chunk yet */
-    void *state;    /* the splitter's */
-    Arena *arena;   /* for names and headers */
-} Cursor;
-
-/* A block in the making. Its chunks' texts lie end to end in `bytes`, which may still move. */
-typedef struct {
-    Cursor cursor;
-    Buf bytes;
-    LIST(FileChunk) chunks;
-    Arena headers; /* the cursor's */
-} Lane;
-
-struct FileFeed {
-    Step *step;
-    const FileFeedConfig *config;
-    const FileFormat *format;
-    InputOptions options;
-    SimdLevel simd;
-    FileList files;
-    bool listed, started;
-    ByteSource **kept; /* for each file: one that was sampled, and cannot be opened again */
-    Cursor cursor;
-    Arena headers;
-    Lane *lanes;
-    /* With `path_column`: the rows that named the files, one for each. */
-    int path_index;
-    bool expects_files; /* a look ahead saw one */
-    Arena taken;
-    LIST(Batch *) naming;
-    Batch *named_by;
 };
 
 static void
@@ -269,7 +226,9 @@ find_files(FileFeed *feed, Error *err)
     if (feed->listed)
         return OK;
     FileList files = feed->files;
-    if (!feed->config->path_column)
+    if (feed->step->share)
+        files = file_split_list(feed->step);
+    else if (!feed->config->path_column)
         TRY(file_feed_list(feed->step, feed->config, &files, err));
     if (feed->expects_files && !files.count)
         return error_set(err, ERR_RUN,
@@ -477,9 +436,17 @@ open_next_file(FileFeed *feed, Cursor *cursor, Error *err)
     return input_open(raw, file_entry_name(file), &feed->options, &cursor->input, err);
 }
 
-/* Leaves `cursor->text` NULL when there is none. */
-static Status
-find_input(FileFeed *feed, Cursor *cursor, Error *err)
+void
+cursor_close_file(Cursor *cursor)
+{
+    input_close(cursor->input);
+    cursor->input = NULL;
+    cursor->text = NULL;
+    cursor->tail.len = 0;
+}
+
+Status
+cursor_find_input(FileFeed *feed, Cursor *cursor, Error *err)
 {
     while (!cursor->text && (cursor->input || cursor->next_file < cursor->end_file)) {
         bool is_new = !cursor->input;
@@ -497,8 +464,7 @@ find_input(FileFeed *feed, Cursor *cursor, Error *err)
         TRY(st);
         if (!cursor->text) {
             count_progress(feed, cursor);
-            input_close(cursor->input);
-            cursor->input = NULL;
+            cursor_close_file(cursor);
             continue;
         }
         cursor->ended = false;
@@ -572,9 +538,8 @@ read_head(FileFeed *feed, Cursor *cursor, Buf *bytes, size_t start, Error *err)
     return OK;
 }
 
-/* Adds the next chunk of the cursor's input to the lane. */
-static Status
-cut_chunk(FileFeed *feed, Cursor *cursor, Lane *lane, Arena *arena, Error *err)
+Status
+cursor_cut_chunk(FileFeed *feed, Cursor *cursor, Lane *lane, Arena *arena, Error *err)
 {
     const FileFormat *format = feed->format;
     Buf *bytes = &lane->bytes;
@@ -608,6 +573,8 @@ cut_chunk(FileFeed *feed, Cursor *cursor, Lane *lane, Arena *arena, Error *err)
     else
         move_past(feed, cursor, text);
     count_progress(feed, cursor);
+    if (feed->stop_offset && cursor->next.offset >= feed->stop_offset)
+        cursor_close_file(cursor);
     return OK;
 }
 
@@ -619,10 +586,10 @@ fill_lane(FileFeed *feed, Cursor *cursor, Lane *lane, Arena *arena, Error *err)
     lane->bytes.len = 0;
     memset(&lane->chunks, 0, sizeof lane->chunks);
     do {
-        TRY(find_input(feed, cursor, err));
+        TRY(cursor_find_input(feed, cursor, err));
         if (!cursor->text)
             break;
-        TRY(cut_chunk(feed, cursor, lane, arena, err));
+        TRY(cursor_cut_chunk(feed, cursor, lane, arena, err));
     } while (!cursor->text &&
              lane->bytes.len + (size_t)lane->chunks.count * FILE_COST_BYTES < block_bytes);
     return OK;
@@ -647,6 +614,8 @@ Status
 file_feed_claim(FileFeed *feed, Task *task, bool *claimed, Error *err)
 {
     TRY(find_files(feed, err));
+    if (!feed->started && feed->step->share)
+        TRY(file_split_enter(feed, err));
     for (int i = 0; !feed->started && i < feed->files.count; i++)
         feed->step->counters.work_total += MAX(feed->files.items[i].size_bytes, 0);
     feed->started = true;
@@ -692,7 +661,7 @@ file_feed_produce(FileFeed *feed, Task *task, Error *err)
     for (ArenaMark mark = arena_mark(task->arena);;) {
         TRY(fill_lane(feed, cursor, lane, task->arena, err));
         TRY(parse_lane(feed, lane, task, err));
-        TRY(find_input(feed, cursor, err));
+        TRY(cursor_find_input(feed, cursor, err));
         if (!cursor->text)
             return OK;
         TRY(task_flush(task, mark, err));

@@ -11,7 +11,7 @@
  * ones are packed into one block, and are opened and read outside it. */
 #pragma once
 
-#include "engine/step.h"
+#include "engine/spread.h"
 #include "io/file_list.h"
 #include "io/input.h"
 #include "steps/common/file_history.h"
@@ -132,3 +132,7 @@ MUST_USE Status file_feed_produce(FileFeed *feed, Task *task, Error *err);
 MUST_USE Status file_feed_step_push(Task *task, Batch *batch, Error *err);
 MUST_USE Status file_feed_step_claim(Task *task, bool *claimed, Error *err);
 MUST_USE Status file_feed_step_produce(Task *task, Error *err);
+
+/* The `spread` of a reader whose state starts with its `FileFeed *`, whose rows depend only on
+ * their own chunk, and whose splitter's state holds no pointer. */
+Spread file_feed_spread(const Step *step);

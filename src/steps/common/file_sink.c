@@ -241,17 +241,28 @@ write_encoded(FileSink *sink, Str bytes, Error *err)
     return sink->turn->text.len >= 8 * (size_t)MEMBER_BYTES ? write_gathered(sink, err) : OK;
 }
 
-Status
-file_sink_put(FileSink *sink, Str text, Error *err)
+static Status
+put_text(FileSink *sink, Str text, Error *err)
 {
     TRY(encode(sink, sink->turn, &text, err));
     return write_encoded(sink, text, err);
 }
 
 Status
+file_sink_put(FileSink *sink, Str text, Error *err)
+{
+    return sink->step->share ? OK : put_text(sink, text, err); /* the driver writes these */
+}
+
+Status
 file_sink_open(FileSink *sink, Error *err)
 {
     const FileSinkConfig *config = sink->config;
+    if (sink->step->share) {
+        sink->to = sink->step->share->part;
+        sink->was_empty = true;
+        return OK;
+    }
     OutputOptions options = {.append = config->append, .durable = config->durable};
     TRY(stage(sink->step, sink->arena, config->path, &options, &sink->staged, err));
     sink->to = output_sink(sink->staged->output);
@@ -316,6 +327,20 @@ file_sink_buffer(FileSink *sink, Task *task)
     return text;
 }
 
+/* Writes what goes before some rows. A part starts with its `between`, for the driver to write. */
+static Status
+lead_rows(FileSink *sink, Str between, Error *err)
+{
+    bool is_first = !sink->has_rows;
+    sink->has_rows = true;
+    if (is_first && sink->step->share) {
+        TRY(sink->to->write(sink->to, (Str){&(char){(char)between.len}, 1}, err));
+        return sink->to->write(sink->to, between, err);
+    }
+    Str text = is_first ? sink->opening : between;
+    return text.len ? put_text(sink, text, err) : OK;
+}
+
 Status
 file_sink_write(FileSink *sink, Task *task, Batch *batch, Str between, Error *err)
 {
@@ -326,11 +351,8 @@ file_sink_write(FileSink *sink, Task *task, Batch *batch, Str between, Error *er
     if (packed)
         TRY(pack(sink, lane, &bytes, err));
     TRY(task_wait_turn(task, err));
-    if (bytes.len && sink->opening.len && !sink->has_rows)
-        TRY(file_sink_put(sink, sink->opening, err));
-    if (bytes.len && between.len && sink->has_rows)
-        TRY(file_sink_put(sink, between, err));
-    sink->has_rows |= bytes.len > 0;
+    if (bytes.len)
+        TRY(lead_rows(sink, between, err));
     if (packed && sink->turn->text.len)
         TRY(write_gathered(sink, err));
     TRY(packed ? sink->to->write(sink->to, bytes, err) : write_encoded(sink, bytes, err));
@@ -342,6 +364,8 @@ file_sink_write(FileSink *sink, Task *task, Batch *batch, Str between, Error *er
 Status
 file_sink_finish(FileSink *sink, Error *err)
 {
+    if (sink->step->share)
+        return sink->turn->text.len ? write_gathered(sink, err) : OK;
     /* A compressed file needs a member even when it holds nothing. */
     if (packs_blocks(sink) && (sink->turn->text.len || output_is_empty(sink->staged->output)))
         TRY(write_gathered(sink, err));
@@ -352,4 +376,33 @@ file_sink_finish(FileSink *sink, Error *err)
         !sink->has_rows && (sink->config->needs_rows ||
                             (sink->config->needs_input && !run_input_name(sink->step->run, 1)));
     return OK;
+}
+
+/* ---- On a cluster ---- */
+
+static Status
+add_part(void *subject, ByteSource *part, Error *err)
+{
+    enum { COPY_BYTES = 1 << 20 };
+    FileSink *sink = subject;
+    Buf *bytes = &sink->lanes[0].text;
+    bool ended = false;
+    bytes->len = 0;
+    TRY(source_read(part, bytes, 1, &ended, err));
+    TRY(source_read(part, bytes, (uint8_t)bytes->data[0], &ended, err));
+    TRY(lead_rows(sink, str_slice(buf_str(bytes), 1, bytes->len), err));
+    if (sink->turn->text.len)
+        TRY(write_gathered(sink, err));
+    while (!ended) {
+        bytes->len = 0;
+        TRY(source_read(part, bytes, COPY_BYTES, &ended, err));
+        TRY(sink->to->write(sink->to, buf_str(bytes), err));
+    }
+    return OK;
+}
+
+Spread
+file_sink_spread(FileSink *sink)
+{
+    return (Spread){SPREAD_FILE, .subject = sink, .add_part = add_part};
 }

@@ -11,7 +11,7 @@
  * The sink is freed with the step's arena; the file appears when the run commits. */
 #pragma once
 
-#include "engine/step.h"
+#include "engine/spread.h"
 #include "io/output.h"
 
 typedef struct {
@@ -51,6 +51,9 @@ Buf *file_sink_buffer(FileSink *sink, Task *task);
  * the batch's rows as written, and passes it on. */
 MUST_USE Status file_sink_write(FileSink *sink, Task *task, Batch *batch, Str between, Error *err);
 MUST_USE Status file_sink_finish(FileSink *sink, Error *err);
+
+/* For the `spread` of a step whose text for a row depends on no other row. `sink` may be NULL. */
+Spread file_sink_spread(FileSink *sink);
 
 /* For any step that writes a file, from `open` on: an output that the run's commit publishes and
  * frees. It is an error if another step is writing the same file. */

@@ -298,4 +298,5 @@ const StepType step_type_read_csv = {
     .bind = read_csv_bind,
     .open = read_csv_open,
     FILE_FEED_STEP,
+    .spread = file_feed_spread,
 };

@@ -307,6 +307,12 @@ write_csv_finish(Step *step, Error *err)
     return file_sink_finish(state->sink, err);
 }
 
+static Spread
+write_csv_spread(const Step *step)
+{
+    return file_sink_spread(step->state ? ((WriteCsv *)step->state)->sink : NULL);
+}
+
 const StepType step_type_write_csv = {
     .name = "write_csv",
     .help = "Writes rows to a delimited text file, and passes them on.",
@@ -320,4 +326,5 @@ const StepType step_type_write_csv = {
     .open = write_csv_open,
     .push = write_csv_push,
     .finish = write_csv_finish,
+    .spread = write_csv_spread,
 };

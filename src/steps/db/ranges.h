@@ -3,6 +3,7 @@
  * The ranges, one after another, give the rows in the column's order. */
 #pragma once
 
+#include "engine/spread.h"
 #include "steps/db/access.h"
 
 typedef struct {
@@ -17,3 +18,12 @@ typedef LIST(Range) Ranges;
  * Where a snapshot cannot be shared there stays one. */
 MUST_USE Status ranges_cut(Step *step, Session *session, DbName name, const char *column,
                            int wanted, Ranges *ranges, Error *err);
+
+/* The same for the tasks of a cluster, which connect later. They see one state of the table for as
+ * long as `guard` is open: PostgreSQL lends them its snapshot, and MySQL holds writers off. */
+MUST_USE Status ranges_split(Step *step, Db *guard, DbName name, const char *column, int wanted,
+                             Splits *splits, Error *err);
+/* In such a task: its range's number, from 1; and the query, for a range that has its connection.
+ */
+int ranges_split_number(const Step *step);
+MUST_USE Status ranges_enter_split(Step *step, Range *range, Error *err);

@@ -24,6 +24,7 @@ typedef struct {
     int input;
     bool owns_connections;
     ReadManner manner;
+    Db *guard;     /* while the tasks of a cluster read */
     Ranges ranges; /* one, unless the table is split */
     DbQuery **queries;
     Reader *readers;
@@ -222,7 +223,9 @@ connect_readers(Step *step, Error *err)
     TRY(state->owns_connections ? session_open_reader(state->session, &range->db, err)
                                 : session_db(state->session, &range->db, err));
     range->sql = statement_prepare_text(range->db, step->arena, state->sql, &state->parameters);
-    if (config->split_by)
+    if (step->share)
+        TRY(ranges_enter_split(step, range, err));
+    else if (config->split_by)
         TRY(ranges_cut(step, state->session, state->name, config->split_by,
                        whole || config->limit ? 1 : (int)config->readers, &state->ranges, err));
     state->queries = NEW_ARRAY(step->arena, DbQuery *, state->ranges.count);
@@ -262,9 +265,11 @@ read_table_open(Step *step, Error *err)
 {
     const ReadTableConfig *config = step->config;
     ReadTableState *state = step->state;
-    state->input = run_add_input(
-        step->run,
-        config->query ? "the query" : arena_printf(step->arena, "table %s", config->table), "row");
+    const char *name =
+        config->query ? "the query" : arena_printf(step->arena, "table %s", config->table);
+    if (step->share)
+        name = arena_printf(step->arena, "%s, range %d", name, ranges_split_number(step));
+    state->input = run_add_input(step->run, name, "row");
     if (step->inputs.items[0]) {
         state->values = spool_new(step->settings->budget);
         return OK;
@@ -390,10 +395,52 @@ read_table_produce(Task *task, Error *err)
     return OK;
 }
 
+static Status
+cut_ranges(void *subject, int64_t split_bytes, Splits *splits, Error *err)
+{
+    Step *step = subject;
+    const ReadTableConfig *config = step->config;
+    ReadTableState *state = step->state;
+    TRY(session_open_reader(state->session, &state->guard, err));
+    return ranges_split(step, state->guard, state->name, config->split_by, (int)config->readers,
+                        splits, err);
+}
+
+static void
+release_table(void *subject)
+{
+    ReadTableState *state = ((Step *)subject)->state;
+    db_close(state->guard);
+    state->guard = NULL;
+}
+
+static Spread
+read_table_spread(const Step *step)
+{
+    const ReadTableConfig *config = step->config;
+    const ReadTableState *state = step->state;
+    if (!config->split_by || config->limit || !state || !state->session)
+        return spread_none("only a `table` with `split_by` and no `limit` is read in key ranges");
+    DbFamily family = db_family(session_url(state->session));
+    if (family != DB_POSTGRES && family != DB_MYSQL)
+        return spread_none("only PostgreSQL and MySQL are read in key ranges");
+    if (table_use_follows_writes(step) || table_use_is_written(step, config->table))
+        return spread_none("this run also writes there");
+    return (Spread){SPREAD_SOURCE,
+                    family == DB_MYSQL ? "by key range, while writers to the table wait"
+                                       : "by key range",
+                    .subject = (Step *)step,
+                    .size_bytes = -1,
+                    .environment = family == DB_MYSQL ? "MYSQL_" : "PG",
+                    .cut = cut_ranges,
+                    .release = release_table};
+}
+
 static void
 read_table_close(Step *step)
 {
     ReadTableState *state = step->state;
+    release_table(step);
     for (int i = 0; i < state->ranges.count; i++) {
         if (state->readers) {
             reader_close(&state->readers[i]);
@@ -423,4 +470,5 @@ const StepType step_type_read_table = {
     .claim = read_table_claim,
     .produce = read_table_produce,
     .close = read_table_close,
+    .spread = read_table_spread,
 };

@@ -1,5 +1,5 @@
 /* limit: the first rows of a stream. Once it has them, its source stops unless others need it. */
-#include "engine/step.h"
+#include "engine/spread.h"
 
 typedef struct {
     int64_t rows, skip;
@@ -39,6 +39,12 @@ limit_push(Task *task, Batch *batch, Error *err)
     return OK;
 }
 
+static Spread
+limit_spread(const Step *step)
+{
+    return (Spread){SPREAD_NONE, "it counts rows from the first", .stops_early = true};
+}
+
 const StepType step_type_limit = {
     .name = "limit",
     .help = "Passes on the first rows only.",
@@ -48,4 +54,5 @@ const StepType step_type_limit = {
     .ordered = true,
     .bind = limit_bind,
     .push = limit_push,
+    .spread = limit_spread,
 };

@@ -1,6 +1,7 @@
 /* union: the rows of several steps as one stream. The engine settles their order; this step gives
  * them the same columns. */
 #include "data/cast.h"
+#include "engine/spread.h"
 #include "engine/step.h"
 
 enum { BY_NAME, BY_POSITION };
@@ -148,4 +149,5 @@ const StepType step_type_union = {
     .input = INPUT_MANY,
     .bind = union_bind,
     .push = union_push,
+    .spread = spread_rows,
 };

@@ -1,4 +1,5 @@
 /* expand_json: typed columns from the JSON in one column. One row in, one row out. */
+#include "engine/spread.h"
 #include "steps/json/documents.h"
 
 typedef struct {
@@ -87,4 +88,5 @@ const StepType step_type_expand_json = {
     .bind = expand_bind,
     .push = expand_push,
     .close_local = json_worker_close,
+    .spread = spread_rows,
 };

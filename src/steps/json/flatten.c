@@ -2,6 +2,7 @@
  *
  * Each level's values are converted once, however many output rows repeat them; an output column is
  * that column with a pick. A bad value anywhere makes its whole input row bad. */
+#include "engine/spread.h"
 #include "steps/json/documents.h"
 #include "steps/json/levels.h"
 
@@ -278,4 +279,5 @@ const StepType step_type_flatten = {
     .bind = flatten_bind,
     .push = flatten_push,
     .close_local = json_worker_close,
+    .spread = spread_rows,
 };

@@ -352,4 +352,5 @@ const StepType step_type_read_json = {
     .claim = read_json_claim,
     .produce = read_json_produce,
     .close_local = json_worker_close,
+    .spread = file_feed_spread,
 };

@@ -202,6 +202,12 @@ write_json_finish(Step *step, Error *err)
     return file_sink_finish(state->sink, err);
 }
 
+static Spread
+write_json_spread(const Step *step)
+{
+    return file_sink_spread(step->state ? ((WriteJsonState *)step->state)->sink : NULL);
+}
+
 const StepType step_type_write_json = {
     .name = "write_json",
     .help = "Writes an object for each row, as JSON Lines or in one array.",
@@ -215,4 +221,5 @@ const StepType step_type_write_json = {
     .open = write_json_open,
     .push = write_json_push,
     .finish = write_json_finish,
+    .spread = write_json_spread,
 };

@@ -38,7 +38,7 @@ distinct_bind(Step *step, Error *err)
     Distinct *distinct = step->state;
     const Schema *schema = step_pass_through(step);
     TRY(key_parts_bind(step, &config->on, config->ignore_case, &distinct->parts, err));
-    for (int i = 0; !config->on.count && i < schema->count; i++)
+    for (int i = 0; !config->on.count && i < step_input_width(step, 0); i++)
         *LIST_ADD(step->arena, &distinct->parts) =
             (KeyPart){i, config->ignore_case || schema->items[i].ignore_case};
     distinct->duplicates_port = step_add_port(step, "duplicates", schema);
@@ -176,6 +176,19 @@ distinct_close(Step *step)
     sorter_free(distinct->by_position);
 }
 
+static const Str *
+distinct_keys(const Step *step, int input, Batch *batch)
+{
+    const KeyParts *parts = &((const Distinct *)step->state)->parts;
+    return key_encode(batch->arena, batch, parts->items, parts->count);
+}
+
+static Spread
+distinct_spread(const Step *step)
+{
+    return spread_by_key(true, ((const DistinctConfig *)step->config)->neighbours, distinct_keys);
+}
+
 const StepType step_type_distinct = {
     .name = "distinct",
     .help = "Keeps the first row of each key, in order. The others go to the port `duplicates`.",
@@ -190,4 +203,5 @@ const StepType step_type_distinct = {
     .claim = distinct_claim,
     .produce = distinct_produce,
     .close = distinct_close,
+    .spread = distinct_spread,
 };

@@ -56,7 +56,7 @@ begin_keeping(Step *step, const TextList *keys, const GroupingConfig *config, in
     group->config = config;
     group->arguments = arguments_new(step);
     TRY(key_parts_bind(step, keys, config->ignore_case, &group->parts, err));
-    for (int i = 0; i < (keep ? step->inputs.items[0]->count : group->parts.count); i++) {
+    for (int i = 0; i < (keep ? step_input_width(step, 0) : group->parts.count); i++) {
         aggregates_add_column(step, &group->aggregates, keep ? i : group->parts.items[i].column,
                               keep == KEEP_LAST_ROW ? AGGREGATE_LAST : AGGREGATE_FIRST);
         TRY(add_output(step, err));
@@ -85,6 +85,12 @@ group_end(Step *step, Error *err)
     Group *group = step->state;
     if (!group->aggregates.list.count)
         return error_set(err, ERR_USAGE, "give key columns, or `aggregate: {n: count(*)}`");
+    if (step->share && step->share->is_ranked) {
+        /* A group stands where the row of its first column does. */
+        aggregates_add_column(step, &group->aggregates, step_input_width(step, 0),
+                              group->aggregates.list.items[0].kind);
+        TRY(add_output(step, err));
+    }
     bool streams = group->config->neighbours;
     for (int i = 0; i < group->aggregates.list.count; i++)
         streams &= group->aggregates.list.items[i].feed != FEED_SORTED;
@@ -260,6 +266,22 @@ group_close(Step *step)
     free(group->order);
 }
 
+static const Str *
+group_keys(const Step *step, int input, Batch *batch)
+{
+    const KeyParts *parts = &((const Group *)step->state)->parts;
+    return key_encode(batch->arena, batch, parts->items, parts->count);
+}
+
+static Spread
+group_spread(const Step *step)
+{
+    const GroupConfig *config = step->config;
+    if (config->when_empty == EMPTY_ROW)
+        return spread_none("it must know whether any row came at all");
+    return spread_by_key(config->by.count, config->grouping.neighbours, group_keys);
+}
+
 const StepType step_type_group = {
     .name = "group",
     .help = "Gives one row for each key, with aggregates, in order of first appearance.",
@@ -267,4 +289,5 @@ const StepType step_type_group = {
     .config_size = sizeof(GroupConfig),
     .bind = group_bind,
     GROUP_CALLBACKS,
+    .spread = group_spread,
 };

@@ -305,6 +305,23 @@ join_close(Step *step)
     sorter_free(join->sorter);
 }
 
+static const Str *
+join_keys(const Step *step, int input, Batch *batch)
+{
+    return ordered_keys(&((const Join *)step->state)->sides[input ? SIDE_OTHER : SIDE_MAIN], batch);
+}
+
+static Spread
+join_spread(const Step *step)
+{
+    const JoinConfig *config = step->config;
+    bool streams = !config->sorted && config->type != JOIN_RIGHT && config->type != JOIN_FULL;
+    if (!config->match.on.count)
+        return streams ? spread_rows(step) : spread_none("it has no key to split by");
+    return (Spread){config->sorted ? SPREAD_BY_ORDER : SPREAD_BY_KEY, .keys = join_keys,
+                    .takes_side_whole = streams};
+}
+
 const StepType step_type_join = {
     .name = "join",
     .help = "Pairs each row with every matching row of another stream. Names that clash get _1.",
@@ -319,4 +336,5 @@ const StepType step_type_join = {
     .claim = join_claim,
     .produce = join_produce,
     .close = join_close,
+    .spread = join_spread,
 };

@@ -1,4 +1,5 @@
 /* lookup: adds columns from the one row of another stream that has the same key. */
+#include "engine/spread.h"
 #include "steps/common/step_expr.h"
 #include "steps/relational/join_table.h"
 
@@ -208,4 +209,5 @@ const StepType step_type_lookup = {
     .push = lookup_push,
     .input_done = lookup_input_done,
     .close = lookup_close,
+    .spread = spread_rows,
 };

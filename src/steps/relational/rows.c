@@ -103,7 +103,7 @@ key_parts_bind(Step *step, const TextList *names, bool ignore_case, KeyParts *pa
 {
     const Schema *input = step->inputs.items[0];
     bool all = names->count == 1 && text_equal(names->items[0], "*") && schema_find(input, "*") < 0;
-    for (int i = 0; i < (all ? input->count : names->count); i++) {
+    for (int i = 0; i < (all ? step_input_width(step, 0) : names->count); i++) {
         int column = i;
         if (!all)
             TRY(step_column(step, names->items[i], &column, err));
@@ -138,4 +138,15 @@ budget_track(Budget *budget, size_t *charged_bytes, size_t size_bytes)
         return false;
     *charged_bytes = size_bytes;
     return true;
+}
+
+Spread
+spread_by_key(bool has_key, bool neighbours,
+              const Str *(*keys)(const Step *step, int input, Batch *batch))
+{
+    if (!has_key)
+        return spread_none("it has no key to split by");
+    if (neighbours)
+        return spread_none("it compares each row with the one before");
+    return (Spread){SPREAD_BY_KEY, .keys = keys};
 }

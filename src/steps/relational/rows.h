@@ -3,7 +3,7 @@
 #pragma once
 
 #include "data/key.h"
-#include "engine/step.h"
+#include "engine/spread.h"
 
 typedef struct {
     Batch *batch;
@@ -50,3 +50,8 @@ const char *key_describe(Batch *batch, const Schema *schema, const KeyParts *par
 /* Keeps `*charged_bytes` of the budget in step with what something holds. False, with no change,
  * if the budget refuses. */
 bool budget_track(Budget *budget, size_t *charged_bytes, size_t size_bytes);
+
+/* For the `spread` of a step that takes the rows of each key, or of each run of one, by themselves.
+ */
+Spread spread_by_key(bool has_key, bool neighbours,
+                     const Str *(*keys)(const Step *step, int input, Batch *batch));

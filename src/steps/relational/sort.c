@@ -128,6 +128,19 @@ sort_close(Step *step)
     sorter_free(((Sort *)step->state)->sorter);
 }
 
+static const Str *
+sort_keys(const Step *step, int input, Batch *batch)
+{
+    const KeyParts *parts = &((const Sort *)step->state)->parts;
+    return key_encode_ordered(batch->arena, batch, parts->items, parts->count);
+}
+
+static Spread
+sort_spread(const Step *step)
+{
+    return (Spread){SPREAD_BY_ORDER, .keys = sort_keys};
+}
+
 const StepType step_type_sort = {
     .name = "sort",
     .help = "Sorts rows. Those with equal keys keep their order.",
@@ -141,4 +154,5 @@ const StepType step_type_sort = {
     .claim = sort_claim,
     .produce = sort_produce,
     .close = sort_close,
+    .spread = sort_spread,
 };

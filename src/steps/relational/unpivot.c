@@ -1,5 +1,6 @@
 /* unpivot: turns columns into rows. Each input row gives one row for each label. */
 #include "data/cast.h"
+#include "engine/spread.h"
 #include "engine/step.h"
 
 enum { ROWS_AT_ONCE = 8192 };
@@ -188,4 +189,5 @@ const StepType step_type_unpivot = {
     .state_size = sizeof(Unpivot),
     .bind = unpivot_bind,
     .push = unpivot_push,
+    .spread = spread_rows,
 };

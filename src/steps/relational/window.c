@@ -391,6 +391,20 @@ window_close(Step *step)
     sorter_free(window->by_position);
 }
 
+static const Str *
+window_keys(const Step *step, int input, Batch *batch)
+{
+    const KeyParts *parts = &((const Window *)step->state)->parts;
+    return key_encode(batch->arena, batch, parts->items, parts->count);
+}
+
+static Spread
+window_spread(const Step *step)
+{
+    const WindowConfig *config = step->config;
+    return spread_by_key(config->by.count, config->grouping.neighbours, window_keys);
+}
+
 const StepType step_type_window = {
     .name = "window",
     .help = "Adds row numbers, values of nearby rows, and running or whole-partition aggregates.",
@@ -405,4 +419,5 @@ const StepType step_type_window = {
     .claim = window_claim,
     .produce = window_produce,
     .close = window_close,
+    .spread = window_spread,
 };

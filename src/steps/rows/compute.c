@@ -1,5 +1,6 @@
 /* compute: adds or replaces columns. Each entry sees the results of those before it. */
 #include "base/limits.h"
+#include "engine/spread.h"
 #include "steps/common/column_spec.h"
 #include "steps/common/step_expr.h"
 
@@ -207,4 +208,5 @@ const StepType step_type_compute = {
     .state_size = sizeof(ComputeState),
     .bind = compute_bind,
     .push = compute_push,
+    .spread = spread_rows,
 };

@@ -1,4 +1,5 @@
 /* filter: keeps the rows for which a condition is true. The others go to the port `else`. */
+#include "engine/spread.h"
 #include "steps/common/step_expr.h"
 
 typedef struct {
@@ -45,4 +46,5 @@ const StepType step_type_filter = {
     .state_size = sizeof(FilterState),
     .bind = filter_bind,
     .push = filter_push,
+    .spread = spread_rows,
 };

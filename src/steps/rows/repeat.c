@@ -1,4 +1,5 @@
 /* repeat: gives each row several times. */
+#include "engine/spread.h"
 #include "steps/common/step_expr.h"
 
 enum { ROWS_AT_ONCE = 8192 };
@@ -73,4 +74,5 @@ const StepType step_type_repeat = {
     .state_size = sizeof(RepeatState),
     .bind = repeat_bind,
     .push = repeat_push,
+    .spread = spread_rows,
 };

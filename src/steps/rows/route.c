@@ -1,4 +1,5 @@
 /* route and deal: send rows to named ports, by condition or in turn. */
+#include "engine/spread.h"
 #include "steps/common/step_expr.h"
 
 typedef struct {
@@ -168,6 +169,7 @@ const StepType step_type_route = {
     .state_size = sizeof(RouteState),
     .bind = route_bind,
     .push = route_push,
+    .spread = spread_rows,
 };
 
 const StepType step_type_deal = {

@@ -1,4 +1,5 @@
 /* select, rename and drop: three ways to choose columns and their names. No value is touched. */
+#include "engine/spread.h"
 #include "engine/step.h"
 
 #include <stdlib.h>
@@ -140,6 +141,7 @@ const StepType step_type_select = {
     .help = "Keeps some columns, in the order given, and may rename them.",
     .options = select_options,
     SELECTING,
+    .spread = spread_rows,
 };
 
 const StepType step_type_rename = {
@@ -147,6 +149,7 @@ const StepType step_type_rename = {
     .help = "Renames some columns, and keeps all where they stand.",
     .options = rename_options,
     SELECTING,
+    .spread = spread_rows,
 };
 
 const StepType step_type_drop = {
@@ -154,4 +157,5 @@ const StepType step_type_drop = {
     .help = "Leaves out some columns.",
     .options = drop_options,
     SELECTING,
+    .spread = spread_rows,
 };

@@ -1,5 +1,6 @@
 /* join_text: adds a column that holds others as write_text would spell them on a line. */
 #include "base/buf.h"
+#include "engine/spread.h"
 #include "steps/text/cell.h"
 
 typedef struct {
@@ -103,4 +104,5 @@ const StepType step_type_join_text = {
     .state_size = sizeof(JoinText),
     .bind = join_text_bind,
     .push = join_text_push,
+    .spread = spread_rows,
 };

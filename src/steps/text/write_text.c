@@ -327,6 +327,15 @@ write_text_close(Step *step)
     arena_free(&state->arena);
 }
 
+static Spread
+write_text_spread(const Step *step)
+{
+    const WriteTextConfig *config = step->config;
+    if (config->path_column || config->rows_per_file)
+        return spread_none("it deals its rows out to several files");
+    return file_sink_spread(step->state ? ((WriteText *)step->state)->sink : NULL);
+}
+
 const StepType step_type_write_text = {
     .name = "write_text",
     .help = "Writes each column in its own format and length, as Kettle does, to one file or "
@@ -341,4 +350,5 @@ const StepType step_type_write_text = {
     .push = write_text_push,
     .finish = write_text_finish,
     .close = write_text_close,
+    .spread = write_text_spread,
 };

@@ -1,0 +1,120 @@
+"""Runs Samovar's tasks on Spark. `samovar run --spark` starts it, and tells it what to run.
+
+It knows no step and sees no row. A task is bytes for the engine's standard input, and the engine
+answers with blobs, each for a partition (src/cluster/task.h). Spark schedules, retries and shuffles.
+"""
+
+import os
+import shutil
+import socket
+import struct
+import subprocess
+import sys
+import tempfile
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import partial
+from itertools import chain
+from typing import IO
+
+from pyspark import SparkContext, SparkFiles
+
+SIZE = struct.Struct("=q")
+Dealt = tuple[int, bytes]
+
+
+def pack(blobs: Iterable[bytes]) -> bytes:
+    return b"".join(SIZE.pack(len(blob)) + blob for blob in blobs)
+
+
+def unpack(packed: bytes) -> list[bytes]:
+    blobs, at = [], 0
+    while at < len(packed):
+        start = at + SIZE.size
+        at = start + SIZE.unpack_from(packed, at)[0]
+        blobs.append(packed[start:at])
+    return blobs
+
+
+def read_number(stream: IO[bytes]) -> int | None:
+    data = stream.read(SIZE.size)
+    return SIZE.unpack(data)[0] if len(data) == SIZE.size else None
+
+
+def read_blob(stream: IO[bytes]) -> bytes:
+    return stream.read(read_number(stream) or 0)
+
+
+def run_task(engine: list[str], blobs: Iterable[bytes]) -> Iterator[Dealt]:
+    """On an executor. The engine runs under its own loader, with the libraries that came along."""
+    loader, program = map(SparkFiles.get, engine)
+    command = [loader, "--library-path", os.path.dirname(program), program, "task"]
+    pipe = subprocess.PIPE
+    with tempfile.TemporaryFile() as errors, \
+            subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=errors) as process:
+        assert process.stdin and process.stdout
+        with suppress(BrokenPipeError), process.stdin:  # its exit status then says why
+            for blob in blobs:
+                process.stdin.writelines([SIZE.pack(len(blob)), blob])
+        while (partition := read_number(process.stdout)) is not None:
+            yield partition, read_blob(process.stdout)
+        if process.wait():
+            errors.seek(0)
+            said = errors.read(1000).decode(errors="replace")
+            raise RuntimeError(f"a task ended with status {process.returncode}: {said}")
+
+
+def run_alone(engine: list[str], job: bytes, orders: bytes) -> Iterator[Dealt]:
+    return run_task(engine, [job, orders])
+
+
+def run_shuffled(engine: list[str], work: list[bytes], partition: int,
+                 dealt: Iterable[Dealt]) -> Iterator[Dealt]:
+    return run_task(engine, chain([work[0], work[1 + partition]], (blob for _, blob in dealt)))
+
+
+def run_job(context: SparkContext, engine: list[str], request: bytes) -> list[bytes]:
+    title, packed_dealing, packed_work = unpack(request)
+    dealing, work = unpack(packed_dealing), unpack(packed_work)
+    context.setJobDescription(title.decode(errors="replace"))
+    job, *tasks = dealing if len(dealing) > 1 else work
+    output = context.parallelize(tasks, len(tasks)).flatMap(partial(run_alone, engine, job))
+    if len(dealing) > 1:
+        output = output.partitionBy(len(work) - 1, int)
+        output = output.mapPartitionsWithIndex(partial(run_shuffled, engine, work))
+    return [result for _, result in output.collect()]
+
+
+def explain(failure: Exception) -> str:
+    """The line of a Java and Python trace that names the cause."""
+    lines = [line.strip(": ") for line in str(failure).splitlines()]
+    causes = [line for line in lines if line.startswith("RuntimeError")]
+    return (causes or [line for line in lines if "Exception" in line] or [repr(failure)])[0]
+
+
+def serve(folder: str) -> None:
+    """Runs jobs until the program that listens in that folder has no more."""
+    with socket.socket(socket.AF_UNIX) as link, link.makefile("rb") as requests:
+        place = os.open(folder, os.O_PATH)
+        link.connect(f"/proc/self/fd/{place}/link")
+        os.close(place)
+        parts, *files = map(os.fsdecode, unpack(read_blob(requests)))
+        engine, context = [os.path.basename(path) for path in files[:2]], None
+        try:
+            while request := read_blob(requests):
+                try:
+                    if not context:
+                        context = SparkContext.getOrCreate()
+                        for path in files:
+                            context.addFile(path)
+                    reply = [b"", *run_job(context, engine, request)]
+                except Exception as failure:
+                    reply = [explain(failure).encode(errors="replace")]
+                link.sendall(pack([pack(reply)]))
+        finally:  # in case that program was killed
+            shutil.rmtree(parts, ignore_errors=True)
+            shutil.rmtree(folder, ignore_errors=True)
+
+
+if __name__ == "__main__":
+    serve(sys.argv[1])
