@@ -10,6 +10,8 @@ endif()
 project(samovar VERSION 0.1.0 LANGUAGES C CXX)
 
 option(SAMOVAR_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SAMOVAR_FUZZ "Build the fuzz targets, with the same sanitizers; needs clang" OFF)
+option(SAMOVAR_TSAN "Build with ThreadSanitizer" OFF)
 
 set(CMAKE_C_STANDARD 17)
 set(CMAKE_CXX_STANDARD 17)
@@ -26,8 +28,18 @@ add_compile_options(
 # Old-style DT_RPATH, because the sanitizer's dlopen does not consult the program's DT_RUNPATH.
 add_link_options(LINKER:--as-needed,--gc-sections,--disable-new-dtags)
 
-if(SAMOVAR_SANITIZE)
-  set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+set(sanitizers -fsanitize=address,undefined,float-cast-overflow -fno-sanitize-recover=all)
+if(SAMOVAR_FUZZ)
+  add_compile_options(-O1 -gline-tables-only -fno-omit-frame-pointer ${sanitizers}
+                      -fsanitize=fuzzer-no-link
+                      -fno-sanitize=pointer-overflow # unlike gcc, it refuses NULL + 0
+                      -w) # warnings are for gcc and clang-tidy
+  add_compile_definitions(__SANITIZE_ADDRESS__)
+  add_link_options(${sanitizers})
+elseif(SAMOVAR_TSAN)
+  add_compile_options(-O1 -g1 -fsanitize=thread)
+  add_link_options(-fsanitize=thread)
+elseif(SAMOVAR_SANITIZE)
   add_compile_options(-O1 -fno-omit-frame-pointer ${sanitizers})
   # Only when linked statically do both runtimes honour log_path; the tests read those logs.
   # ASan must find __cxa_throw at start-up, before a C++ library is loaded with dlopen.
@@ -96,3 +108,7 @@ foreach(source IN LISTS unit_sources)
   set_target_properties(unit_${name} PROPERTIES OUTPUT_NAME ${name} RUNTIME_OUTPUT_DIRECTORY unit)
   add_dependencies(unit unit_${name})
 endforeach()
+
+if(SAMOVAR_FUZZ)
+  include(cmake/fuzz.cmake)
+endif()
