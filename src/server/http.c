@@ -76,9 +76,9 @@ is_token(const Server *server, const char *given)
 
 /* Browsers share cookies among the ports of a host. */
 static const char *
-cookie_name(const Request *request)
+cookie_name(const Exchange *exchange)
 {
-    return arena_printf(request->arena, "samovar_%" PRId64, request->server->port);
+    return arena_printf(exchange->request.arena, "samovar_%d", exchange->info->server_port);
 }
 
 static bool
@@ -90,8 +90,7 @@ has_token(const Exchange *exchange)
         return is_token(server, bearer + strlen("Bearer "));
     char value[256];
     return cookies &&
-           civetweb.mg_get_cookie(cookies, cookie_name(&exchange->request), value, sizeof value) >
-               0 &&
+           civetweb.mg_get_cookie(cookies, cookie_name(exchange), value, sizeof value) > 0 &&
            is_token(server, value);
 }
 
@@ -220,7 +219,7 @@ sign_in(Exchange *exchange)
         (server->behind_proxy && text_equal(header(exchange, "X-Forwarded-Proto"), "https"));
     exchange->headers =
         arena_printf(request->arena, "Set-Cookie: %s=%s; Path=/; HttpOnly; SameSite=Strict%s\r\n",
-                     cookie_name(request), server->token, secure ? "; Secure" : "");
+                     cookie_name(exchange), server->token, secure ? "; Secure" : "");
     request->content_type = "text/html";
     if (text_equal(header(exchange, "Sec-Fetch-Site"), "cross-site")) {
         buf_add_text(&request->out, "<!doctype html><meta http-equiv=refresh content='0;url=/'>");

@@ -122,7 +122,7 @@ fuzz_http(Arena *arena, Str input)
         EXPECT(server_open(&server, ".", &err) == OK && http_start(&server, &err) == OK);
         EXPECT(db_execute(server.store, "PRAGMA synchronous = OFF", NULL, NULL, &err) == OK);
     }
-    struct mg_connection connection = {0};
+    struct mg_connection connection = {.info.server_port = 1};
     parse_request(arena, input, &connection);
     int status = begin_request(&connection);
     runs_wait_for_all(&server);

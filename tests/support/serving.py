@@ -41,7 +41,9 @@ class Served:
         process, self.process = self.process, None
         process.send_signal(how)
         process.stdout.close()
-        assert process.wait(PATIENCE_SECONDS) == (0 if how == signal.SIGTERM else -how)
+        status = process.wait(PATIENCE_SECONDS)
+        self.samovar.check_sanitizers()
+        assert status == (0 if how == signal.SIGTERM else -how)
 
     def send(self, method, path, body=None, **headers):
         """The response, with its `text`. A header that is None is left out."""
