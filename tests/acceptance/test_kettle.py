@@ -1,6 +1,8 @@
 """Cases whose results come from real Kettle, run as they are and as `convert` prints them."""
 
+import itertools
 import json
+import re
 import shutil
 import sys
 
@@ -8,10 +10,26 @@ import pytest
 from support.clones import clone_folder
 
 from support.runner import ROOT
+from support.settings import settings_for
 
-LAUNCHERS = pytest.mark.parametrize(
-    "launcher", ["samovar", ROOT / "tests/acceptance/run_converted.sh"],
-    ids=["original", "converted"])
+LAUNCHERS = {"original": "samovar", "converted": ROOT / "tests/acceptance/run_converted.sh"}
+
+
+def replays(names):
+    """Two settings share the two launchers between them; any other number take both."""
+    rows = []
+    for name in names:
+        settings = settings_for(name)
+        pairs = (zip if len(settings) == 2 else itertools.product)(settings, LAUNCHERS)
+        rows += [(name, *pair) for pair in pairs]
+    return pytest.mark.parametrize("name, setting, launcher", rows)
+
+
+def shows_zone(case):
+    """Kettle works in the machine's zone, so these must keep the one that they were recorded in."""
+    return "TZ" in json.loads((case / "case.json").read_bytes()).get("env", {}) or any(
+        re.search(rb"UTC|GMT|\+0000|\b1970/", path.read_bytes())
+        for path in (case / "expected").rglob("*") if path.is_file())
 
 
 def mend_workbook_values(case):
@@ -48,23 +66,28 @@ CORRUPTED = {
 
 
 def run_cases(samovar, shared, launcher, *arguments):
+    launcher = LAUNCHERS[launcher]
     samovar.execute([sys.executable, "-B", shared / "cases/kettle/run_cases.py", "--jobs", 2,
                      "--pan", f"{launcher} pan", "--kitchen", f"{launcher} kitchen", *arguments],
                     timeout=900)
 
 
-@LAUNCHERS
-@pytest.mark.parametrize("group", ["probes", "samples", "articles"])
-def test_cases_pass(samovar, shared, mysql_server, postgres_server, group, launcher):
-    cases = [path.parent for path in sorted((shared / "cases/kettle" / group).rglob("case.json"))
+@replays(["probes", "samples", "articles"])
+def test_cases_pass(samovar, shared, mysql_server, postgres_server, name, setting, launcher):
+    cases = [path.parent for path in sorted((shared / "cases/kettle" / name).rglob("case.json"))
              if path.parent.name not in CORRUPTED]
-    run_cases(samovar, shared, launcher,
-              "--mysql", mysql_server.url, "--postgres", postgres_server.url, *cases)
+    for force_zone in (False, True):
+        chosen = [case for case in cases
+                  if force_zone == (setting != "default" and not shows_zone(case))]
+        if chosen:
+            samovar.use_setting(setting, force_zone)
+            run_cases(samovar, shared, launcher,
+                      "--mysql", mysql_server.url, "--postgres", postgres_server.url, *chosen)
 
 
-@LAUNCHERS
-@pytest.mark.parametrize("name", CORRUPTED)
-def test_what_kettle_corrupts_comes_out_whole(samovar, shared, name, launcher):
+@replays(CORRUPTED)
+def test_what_kettle_corrupts_comes_out_whole(samovar, shared, name, setting, launcher):
+    samovar.use_setting(setting)
     case = shutil.copytree(shared / "cases/kettle/samples" / name, samovar.folder / name,
                            copy_function=shutil.copyfile)
     CORRUPTED[name](case)
