@@ -207,7 +207,9 @@ broken_document_end(const Reader *reader, const char *start)
     if (*start != '{' || reader->records->layout->root.steps.count)
         return NULL;
     const char *end = json_find_document_end(start, start, reader->end);
-    Str rest = str_trim((Str){start, (size_t)(reader->end - start)});
+    Str rest = {start, (size_t)(reader->end - start)};
+    while (json_is_space(rest.ptr[rest.len - 1]))
+        rest.len--;
     if (!end && (reader->chunk->last || str_ends_with(rest, STR("}"))))
         return start + rest.len;
     return end;
@@ -303,8 +305,10 @@ json_records_add(JsonRecords *records, FileChunk chunk, JsonCut start, bool line
         at = read_top_value(&reader, at, line);
         if (reader.suspended)
             return reader.status;
-        if (!at)
+        if (!at) {
             TRY(recover(&reader, &checkpoint, &at));
+            checkpoint.place.at = NULL; /* going back to it twice would never end */
+        }
     }
     return OK;
 }
