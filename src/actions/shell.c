@@ -3,7 +3,9 @@
 #include "actions/arguments.h"
 #include "base/file.h"
 #include "base/program.h"
+#include "base/scratch.h"
 
+#include <fcntl.h>
 #include <stdlib.h>
 #include <unistd.h>
 
@@ -113,12 +115,6 @@ expand_script(Script *script, const char *text, Error *err)
     return OK;
 }
 
-static void
-remove_file(void *path)
-{
-    unlink(path);
-}
-
 /* The file goes when the entry's arena does. It is read by its interpreter rather than executed,
  * since a temporary folder may forbid that. */
 static Status
@@ -135,11 +131,11 @@ add_script(Action *action, const char *text, Program *program, Error *err)
     while (str_split(&line, ' ', &word))
         if (word.len)
             *LIST_ADD(arena, &program->arguments) = arena_text(arena, word);
-    char *path = arena_printf(arena, "%s/samovar-XXXXXX", file_temp_folder());
-    int fd = mkstemp(path);
+    const char *path = NULL;
+    TRY(scratch_open_temp(arena, &path, err));
+    int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return error_system(err, "cannot write a script in %s", file_temp_folder());
-    arena_defer(arena, remove_file, path);
     *LIST_ADD(arena, &program->arguments) = path;
     st = file_write(fd, path, str_of(code), err);
     close(fd);

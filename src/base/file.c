@@ -125,6 +125,9 @@ file_temp_folder(void)
 Status
 file_open_temp(int *fd, Error *err)
 {
+    *fd = open(file_temp_folder(), O_TMPFILE | O_RDWR | O_CLOEXEC, 0600);
+    if (*fd >= 0)
+        return OK;
     char path[PATH_MAX];
     (void)snprintf(path, sizeof path, "%s/samovar-XXXXXX", file_temp_folder());
     *fd = mkostemp(path, O_CLOEXEC);
@@ -184,4 +187,51 @@ file_remove_folder(const char *path, Error *err)
     if (nftw(path, remove_one, OPEN_FOLDERS, FTW_DEPTH | FTW_PHYS) != 0)
         return error_system(err, "cannot delete all of %s", path);
     return OK;
+}
+
+const char *
+file_folder(Arena *arena, const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    if (!slash)
+        return ".";
+    return slash == path ? "/" : arena_text(arena, (Str){path, (size_t)(slash - path)});
+}
+
+/* Some file systems cannot sync a folder, and we may write in folders that we cannot read. */
+static Status
+sync_one(const char *path, int (*sync)(int), Error *err)
+{
+    int fd = open(path, O_RDONLY | O_CLOEXEC);
+    bool done = fd >= 0 ? sync(fd) == 0 || errno == EINVAL : errno == ENOENT || errno == EACCES;
+    Status st = done ? OK : error_system(err, "cannot write %s to the disk", path);
+    if (fd >= 0)
+        close(fd);
+    return st;
+}
+
+Status
+file_sync_all(const TextList *paths, Error *err)
+{
+    enum { MANY_FILES = 100 }; /* past which it is quicker to sync their whole file systems */
+    Arena arena = {0};
+    Status st = OK;
+    const char *synced_folder = NULL;
+    dev_t synced_device = 0;
+    for (int i = 0; st == OK && i < paths->count; i++) {
+        const char *path = paths->items[i], *folder = file_folder(&arena, path);
+        struct stat info;
+        if (stat(path, &info) != 0 || info.st_dev == synced_device)
+            continue;
+        if (paths->count > MANY_FILES) {
+            synced_device = info.st_dev;
+            st = sync_one(path, syncfs, err);
+            continue;
+        }
+        st = sync_one(path, fsync, err);
+        if (st == OK && !text_equal(folder, synced_folder))
+            st = sync_one(synced_folder = folder, fsync, err);
+    }
+    arena_free(&arena);
+    return st;
 }

@@ -22,6 +22,11 @@ MUST_USE Status file_make_parent(const char *path, Error *err);
 /* Removes a folder with all that it holds. Links are not followed. */
 MUST_USE Status file_remove_folder(const char *path, Error *err);
 
+/* The folder that holds it: "." if it names none. */
+const char *file_folder(Arena *arena, const char *path);
+/* Waits until the files, and their names, are on the disk. Missing ones are passed over. */
+MUST_USE Status file_sync_all(const TextList *paths, Error *err);
+
 /* $TMPDIR, or /tmp. */
 const char *file_temp_folder(void);
 /* A private file in that folder with no name, so it cannot outlive the process. */

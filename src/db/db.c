@@ -98,14 +98,28 @@ db_begin(Db *db, Error *err)
     return st;
 }
 
+/* A refusal comes over a connection that still works. Any other failure may have hidden a yes. */
+static Status
+send_commit(Db *db, Error *err)
+{
+    Status st = db->driver->commit ? db->driver->commit(db, err)
+                                   : db_execute(db, "COMMIT", NULL, NULL, err);
+    Error ignored;
+    if (st == OK || st == ERR_ROW || st == ERR_CANCELLED ||
+        db_execute(db, "SELECT 1", NULL, NULL, &ignored) == OK)
+        return st;
+    db->commit_in_doubt = true;
+    error_append(err, ". The commit may have taken effect all the same");
+    return st;
+}
+
 Status
 db_commit(Db *db, Error *err)
 {
     db_lock(db);
     Status st = db_flush(db, err);
     if (st == OK)
-        st = db->driver->commit ? db->driver->commit(db, err)
-                                : db_execute(db, "COMMIT", NULL, NULL, err);
+        st = send_commit(db, err);
     if (st == OK) {
         db->in_transaction = false;
         db->has_committed = true;

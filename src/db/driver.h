@@ -13,6 +13,8 @@
 #include <pthread.h>
 
 struct Db {
+    bool commit_in_doubt;
+    bool commits_in_parts; /* so a row that is committed does not prove that all was */
     const DbDriver *driver;
     const DbUrl *url;
     DbOptions options;

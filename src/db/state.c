@@ -5,7 +5,7 @@
 #include "db/sql.h"
 
 enum { FORMAT_VERSION = 1 };
-#define TABLE "samovar_state"
+#define TABLE DB_STATE_TABLE
 
 static Status
 check_version(Db *db, Arena *arena, Error *err)

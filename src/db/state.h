@@ -11,6 +11,8 @@ typedef struct {
 } DbStateEntry;
 typedef LIST(DbStateEntry) DbStateList;
 
+#define DB_STATE_TABLE "samovar_state"
+
 /* `*value` is NULL when there is none. */
 MUST_USE Status db_state_get(Db *db, Arena *arena, const char *topic, const char *name,
                              const char **value, Error *err);

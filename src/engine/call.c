@@ -109,7 +109,7 @@ call_plan(const Callee *callee, const Plan *plan, Result *result, Error *err)
     if (st == OK)
         st = run_execute(run, err);
     /* A child's files appear now: later steps may read them, and thousands cannot stay open. */
-    Commit *own = commit_new(callee->settings->has_committed);
+    Commit *own = commit_new(plan->file, callee->settings->has_committed);
     for (int i = 0; run->parent && i < plan->steps.count; i++)
         commit_move(run->commit, run_step(run, i), own);
     if (st == OK)

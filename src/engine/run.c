@@ -41,7 +41,7 @@ run_new(const Plan *plan, const Settings *settings, Run *parent)
     clock_gettime(CLOCK_REALTIME, &now);
     /* Whole microseconds, which every database can store. */
     run->started_at = parent ? parent->started_at : (Moment){now.tv_sec, now.tv_nsec / 1000 * 1000};
-    run->commit = parent ? parent->commit : commit_new(settings->has_committed);
+    run->commit = parent ? parent->commit : commit_new(plan->file, settings->has_committed);
     run->rejects = parent ? parent->rejects : rejects_new(plan, settings);
     run->vertices = NEW_ARRAY(&run->arena, Vertex, plan->steps.count);
     run->workers = arena_zalloc_lines(&run->arena, sizeof(Worker) * (size_t)settings->threads);
@@ -312,6 +312,8 @@ run_execute(Run *run, Error *err)
             arena_zalloc_lines(&run->arena, sizeof(Buf) * (size_t)run->hop_count);
     if (!run->parent && !run->call.parent)
         TRY(rejects_begin(run->settings, err));
+    if (!run->parent)
+        TRY(commit_recover_bookmarks(run->commit, err));
     Status st = schedule_run(run, err);
     Profile *profile = run->settings->profile;
     if (profile)

@@ -1,16 +1,14 @@
 /* Staged local files. Until it is published, a file has no name (O_TMPFILE), so even a killed run
- * leaves nothing behind; where the file system cannot do that, it has a hidden one. */
+ * leaves nothing behind; where the file system cannot do that, it has one in base/scratch.h. */
 #include "io/output.h"
 
 #include "base/file.h"
 #include "base/mem.h"
-#include "base/process.h"
 #include "io/file_copy.h"
 #include "io/remote/remote.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <inttypes.h>
 #include <limits.h>
 #include <stdio.h>
 #include <sys/file.h>
@@ -27,21 +25,13 @@ struct Output {
     const char *target; /* NULL when written directly */
     const char *folder; /* the nearest one above the target that exists */
     const char *staged; /* the staged file's name, while it has one */
+    Scratch scratch;    /* which that name belongs to */
     Upload *upload;     /* if the target is a URL */
     int fd;
     off_t size_bytes; /* so far, with what is appended to */
     char last_byte;
-    TextList made_folders; /* until it is published */
+    TextList made_folders;
 };
-
-static const char *
-folder_of(Arena *arena, const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    if (!slash)
-        return ".";
-    return slash == path ? "/" : arena_text(arena, (Str){path, (size_t)(slash - path)});
-}
 
 static Status
 cannot_write(const Output *output, Error *err)
@@ -76,12 +66,12 @@ find_target(Output *output, Error *err)
         if (size <= 0)
             break;
         const char *next = arena_text(arena, (Str){found, (size_t)size});
-        path = *next == '/' ? next : arena_printf(arena, "%s/%s", folder_of(arena, path), next);
+        path = *next == '/' ? next : arena_printf(arena, "%s/%s", file_folder(arena, path), next);
     }
     const char *rest = basename(path);
     if (!*rest)
         return error_set(err, ERR_RUN, "cannot write '%s': it names no file", output->name);
-    for (path = folder_of(arena, path); !realpath(path, found); path = folder_of(arena, path)) {
+    for (path = file_folder(arena, path); !realpath(path, found); path = file_folder(arena, path)) {
         if (errno != ENOENT || text_equal(path, "."))
             return cannot_write(output, err);
         rest = arena_printf(arena, "%s/%s", basename(path), rest);
@@ -91,26 +81,26 @@ find_target(Output *output, Error *err)
     return OK;
 }
 
-static const char *
-hidden_name(Output *output)
+static Status
+take_name(Output *output, Error *err)
 {
-    return arena_printf(&output->arena, "%s/.samovar-%d-%" PRIxPTR "-%" PRIx64, output->folder,
-                        (int)getpid(), (uintptr_t)output, (uint64_t)process_clock_ns());
+    if (!scratch_open(&output->arena, output->folder, &output->scratch))
+        return cannot_write(output, err);
+    output->staged = output->scratch.path;
+    return OK;
 }
 
 static Status
 open_staged(Output *output, mode_t mode, Error *err)
 {
+    scratch_sweep(&output->arena, output->folder, NULL);
     if (!output->options.named && access("/proc/self/fd", X_OK) == 0)
         output->fd = open(output->folder, O_TMPFILE | O_RDWR | O_CLOEXEC, mode);
     if (output->fd >= 0)
         return OK;
-    const char *name = hidden_name(output);
-    output->fd = open(name, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
-    if (output->fd < 0)
-        return cannot_write(output, err);
-    output->staged = name;
-    return OK;
+    TRY(take_name(output, err));
+    output->fd = open(output->staged, O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode);
+    return output->fd >= 0 ? OK : cannot_write(output, err);
 }
 
 static Status
@@ -122,6 +112,16 @@ read_last_byte(Output *output, Error *err)
     Status st = file_read_at(fd, output->name, &output->last_byte, 1, output->size_bytes - 1, err);
     close(fd);
     return st;
+}
+
+Status
+output_look_again(Output *output, Error *err)
+{
+    struct stat info;
+    if (!output->options.append || !output->target || output->upload)
+        return OK;
+    output->size_bytes = stat(output->target, &info) == 0 ? info.st_size : 0;
+    return output->size_bytes ? read_last_byte(output, err) : OK;
 }
 
 /* To append, it starts as a copy of what the server has. */
@@ -158,7 +158,8 @@ open_file(Output *output, Error *err)
         if (output->fd < 0)
             return cannot_write(output, err);
         output->folder = file_temp_folder();
-        output->staged = output->options.named ? hidden_name(output) : NULL;
+        if (output->options.named)
+            TRY(take_name(output, err));
         if (output->staged && mknod(output->staged, S_IFREG | 0600, 0) != 0)
             return cannot_write(output, err);
         return OK;
@@ -166,8 +167,7 @@ open_file(Output *output, Error *err)
     TRY(find_target(output, err));
     if (exists && access(output->target, W_OK) != 0)
         return cannot_write(output, err);
-    if (exists && output->options.append && (output->size_bytes = info.st_size) > 0)
-        TRY(read_last_byte(output, err));
+    TRY(output_look_again(output, err));
     return open_staged(output, exists ? (info.st_mode & 0666) | 0600 : 0666, err);
 }
 
@@ -249,22 +249,17 @@ make_folders(Output *output, Error *err)
 static Status
 give_name(Output *output, Error *err)
 {
-    const char *name = hidden_name(output);
+    TRY(take_name(output, err));
     const char *unnamed = arena_printf(&output->arena, "/proc/self/fd/%d", output->fd);
-    if (linkat(AT_FDCWD, unnamed, AT_FDCWD, name, AT_SYMLINK_FOLLOW) != 0)
+    if (linkat(AT_FDCWD, unnamed, AT_FDCWD, output->staged, AT_SYMLINK_FOLLOW) != 0)
         return cannot_write(output, err);
-    output->staged = name;
     return OK;
 }
 
 static Status
-sync_path(const Output *output, const char *path, Error *err)
+sync_if_durable(const Output *output, const char *path, Error *err)
 {
-    int fd = open(path, O_RDONLY | O_CLOEXEC);
-    Status st = fd >= 0 && fsync(fd) == 0 ? OK : cannot_write(output, err);
-    if (fd >= 0)
-        close(fd);
-    return st;
+    return output->options.durable ? file_sync_all(&(TextList){&path, 1}, err) : OK;
 }
 
 static Status
@@ -292,8 +287,7 @@ output_prepare(Output *output, Error *err)
     output->fd = -1;
     if (close(fd) != 0)
         return cannot_write(output, err);
-    if (output->options.durable)
-        TRY(sync_path(output, output->staged, err));
+    TRY(sync_if_durable(output, output->staged, err));
     struct stat info;
     if (output->options.append || stat(output->target, &info) != 0)
         return OK;
@@ -303,18 +297,26 @@ output_prepare(Output *output, Error *err)
     return chmod(output->staged, info.st_mode & 0777) == 0 ? OK : cannot_write(output, err);
 }
 
-static Status
-copy_staged(const Output *output, int to, Error *err)
+bool
+output_staged_file(Output *output, StagedFile *file)
 {
-    int from = open(output->staged, O_RDONLY | O_CLOEXEC);
+    *file = (StagedFile){output->scratch.ticket, output->target, &output->scratch,
+                         output->options.append};
+    return output->target && !output->upload;
+}
+
+static Status
+copy_staged(const char *staged, int to, const char *name, Error *err)
+{
+    int from = open(staged, O_RDONLY | O_CLOEXEC);
     if (from < 0)
-        return cannot_write(output, err);
+        return error_system(err, "cannot write %s", name);
     char *bytes = mem_alloc(COPY_BYTES);
     Status st = OK;
     for (size_t got = COPY_BYTES; st == OK && got == COPY_BYTES;) {
-        st = file_read(from, output->name, bytes, COPY_BYTES, &got, err);
+        st = file_read(from, name, bytes, COPY_BYTES, &got, err);
         if (st == OK)
-            st = file_write(to, output->name, (Str){bytes, got}, err);
+            st = file_write(to, name, (Str){bytes, got}, err);
     }
     free(bytes);
     close(from);
@@ -323,21 +325,27 @@ copy_staged(const Output *output, int to, Error *err)
 
 /* The lock keeps two runs' rows apart, and makes it safe to take back a failed copy. */
 static Status
-append_staged(const Output *output, Error *err)
+append_staged(const char *staged, const char *target, Error *err)
 {
-    int fd = open(output->target, O_WRONLY | O_APPEND | O_CLOEXEC);
+    int fd = open(target, O_WRONLY | O_APPEND | O_CLOEXEC);
     if (fd < 0)
-        return cannot_write(output, err);
+        return error_system(err, "cannot write %s", target);
     (void)flock(fd, LOCK_EX);
     off_t size_before = lseek(fd, 0, SEEK_END);
-    Status st = copy_staged(output, fd, err);
-    if (st == OK && output->options.durable && fsync(fd) != 0)
-        st = cannot_write(output, err);
+    Status st = copy_staged(staged, fd, target, err);
     if (st != OK && ftruncate(fd, size_before) != 0)
         error_append(err, "; some rows were appended");
     if (close(fd) != 0 && st == OK)
-        st = cannot_write(output, err);
+        st = error_system(err, "cannot write %s", target);
     return st;
+}
+
+Status
+output_place(const char *staged, const char *target, bool append, Error *err)
+{
+    if (append && access(target, F_OK) == 0)
+        return append_staged(staged, target, err);
+    return rename(staged, target) == 0 ? OK : error_system(err, "cannot write %s", target);
 }
 
 Status
@@ -346,16 +354,9 @@ output_publish(Output *output, Error *err)
     if (output->upload)
         return remote_upload_publish(output->upload, err);
     if (!output->target)
-        return output->staged ? copy_staged(output, output->fd, err) : OK;
-    if (output->options.append && access(output->target, F_OK) == 0)
-        return append_staged(output, err);
-    if (rename(output->staged, output->target) != 0)
-        return cannot_write(output, err);
-    output->staged = NULL;
-    output->made_folders.count = 0;
-    if (output->options.durable)
-        return sync_path(output, folder_of(&output->arena, output->target), err);
-    return OK;
+        return output->staged ? copy_staged(output->staged, output->fd, output->name, err) : OK;
+    TRY(output_place(output->staged, output->target, output->options.append, err));
+    return sync_if_durable(output, output->target, err);
 }
 
 void
@@ -365,10 +366,9 @@ output_close(Output *output)
         return;
     if (output->fd >= 0)
         close(output->fd);
-    if (output->staged)
-        unlink(output->staged);
+    scratch_close(&output->scratch);
     for (int i = output->made_folders.count - 1; i >= 0; i--)
-        rmdir(output->made_folders.items[i]);
+        rmdir(output->made_folders.items[i]); /* unless the file was published there */
     arena_free(&output->arena);
     free(output);
 }

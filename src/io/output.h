@@ -8,6 +8,7 @@
  * commit. */
 #pragma once
 
+#include "base/scratch.h"
 #include "io/stream.h"
 
 typedef struct {
@@ -30,6 +31,19 @@ const char *output_target(const Output *output);
 /* Whether the next byte written would be the file's first, and whether it would start a line. */
 bool output_is_empty(const Output *output);
 bool output_at_line_start(const Output *output);
+
+/* A prepared local file, as the commit's journal needs it. */
+typedef struct {
+    const char *ticket, *target;
+    Scratch *scratch; /* that ticket, while the output holds it */
+    bool append;
+} StagedFile;
+/* False if it is written directly or uploaded. */
+bool output_staged_file(Output *output, StagedFile *file);
+/* Renames a staged file to its target, or appends it if there is one. */
+MUST_USE Status output_place(const char *staged, const char *target, bool append, Error *err);
+/* Looks at the target again, before anything is written, in case it has been mended. */
+MUST_USE Status output_look_again(Output *output, Error *err);
 
 /* Does all that can fail short of changing the target. */
 MUST_USE Status output_prepare(Output *output, Error *err);

@@ -1,8 +1,8 @@
 /* Opens and closes DuckDB databases, one instance for each file. */
-#include "base/file.h"
 #include "base/log.h"
 #include "base/mem.h"
 #include "base/process.h"
+#include "base/scratch.h"
 #include "db/duckdb/connection.h"
 
 #include <fcntl.h>
@@ -160,7 +160,6 @@ instance_free(DuckInstance *instance)
         unlink(log_path(instance));
     }
     duck.duckdb_close(&instance->database);
-    rmdir(instance->spill_folder);
     pthread_mutex_destroy(&instance->feeds_lock);
     arena_free(&instance->arena);
     free(instance);
@@ -174,11 +173,7 @@ instance_new(const char *path, const DbUrl *url, const DbOptions *options, DuckI
     *instance =
         (DuckInstance){.read_only = options->read_only, .feeds_lock = PTHREAD_MUTEX_INITIALIZER};
     instance->path = path ? arena_text(&instance->arena, str_of(path)) : NULL;
-    instance->spill_folder =
-        arena_printf(&instance->arena, "%s/samovar-XXXXXX", file_temp_folder());
-    Status st = OK;
-    if (!mkdtemp(instance->spill_folder))
-        st = error_system(err, "cannot make a folder in %s", file_temp_folder());
+    Status st = scratch_open_temp(&instance->arena, &instance->spill_folder, err);
     if (st == OK)
         st = open_in_turn(instance, url, options, err);
     if (st == OK)

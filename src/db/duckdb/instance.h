@@ -13,7 +13,7 @@ struct DuckInstance {
     Arena arena;
     const char *path;    /* NULL for one in memory */
     const char *catalog; /* its name in SQL */
-    char *spill_folder;
+    const char *spill_folder;
     bool read_only;
     bool stands_in; /* for a file that does not exist */
     bool created, has_committed;

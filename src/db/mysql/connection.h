@@ -47,7 +47,6 @@ typedef struct {
 typedef struct {
     const char *sql;
     const char *table, *condition; /* no such row may exist; or NULL */
-    const char *commit_sql;        /* completes the definition instead; or NULL */
 } MyUndo;
 
 typedef struct {
@@ -69,6 +68,8 @@ typedef struct {
     bool has_written, has_locks;
     LIST(MyUndo) undos;
     LIST(MySwap) swaps;
+    const char *dropped_list; /* the table that goes with the latest named lock: see dropped.c */
+    TextList dropped_lists;   /* those that it has made */
 } MyConnection;
 
 /* ---- link.c ---- */
@@ -102,6 +103,10 @@ const char *my_quoted(const Db *db, Arena *arena, const char *text);
 MUST_USE Status my_ready(Db *db, Error *err);
 /* A link on which a statement neither ends the transaction nor holds locks until its end. */
 MUST_USE Status my_link_apart(Db *db, MyLink **link, Error *err);
+/* The same for DDL, which does not wait long for a table that our transaction may be holding. */
+MUST_USE Status my_link_to_define(Db *db, MyLink **link, bool *may_hold_table, Error *err);
+/* Whether its last statement failed for want of a table. */
+bool my_lacks_table(const MyLink *link);
 /* Commits first if the statement names a table that is waiting to be swapped in. */
 MUST_USE Status my_before_naming(Db *db, const char *sql, Error *err);
 /* Keeps track of what a statement on the main link is about to do to the transaction. */
@@ -111,8 +116,17 @@ Status my_commit(Db *db, Error *err);
 void my_roll_back(Db *db);
 Status my_take_named_lock(Db *db, const char *name, Error *err);
 Status my_define(Db *db, const char *sql, Error *err);
-Status my_drop_table(Db *db, DbName table, Error *err);
 Status my_swap_tables(Db *db, DbName loaded, DbName name, Error *err);
+
+/* ---- dropped.c ---- */
+
+Status my_drop_table(Db *db, DbName table, Error *err);
+/* Once the lock is taken: settles the tables that an earlier holder left aside. */
+MUST_USE Status my_dropped_recover(Db *db, const char *lock, Error *err);
+/* Just before the commit. */
+MUST_USE Status my_dropped_mark(Db *db, Error *err);
+/* After the commit or the rollback. */
+void my_dropped_end(Db *db, MyLink *link);
 
 /* ---- type.c ---- */
 

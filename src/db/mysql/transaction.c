@@ -80,15 +80,14 @@ static Status
 commit_and_swap(Db *db, Error *err)
 {
     MyConnection *state = db->state;
+    TRY(my_dropped_mark(db, err));
     TRY(my_run(&state->main, STR("COMMIT"), err));
     state->has_written = false;
-    int undo_count = state->undos.count, swap_count = state->swaps.count;
+    int swap_count = state->swaps.count;
     state->undos.count = state->swaps.count = 0;
     for (int i = 0; i < swap_count; i++)
         TRY(swap_now(db, &state->swaps.items[i], err));
-    for (int i = 0; i < undo_count; i++)
-        if (state->undos.items[i].commit_sql)
-            clear_up(&state->main, state->undos.items[i].commit_sql);
+    my_dropped_end(db, &state->main);
     return OK;
 }
 
@@ -177,7 +176,7 @@ my_take_named_lock(Db *db, const char *name, Error *err)
             log_line("waiting for another load into %s", db->url->shown);
     }
     state->has_locks = true;
-    return OK;
+    return my_dropped_recover(db, name, err);
 }
 
 /* Takes `before` and the quoted name after it. NULL if the text does not start so. */
@@ -199,7 +198,7 @@ undo_of(Arena *arena, const char *sql)
 {
     const char *table = take_name(arena, &sql, "CREATE TABLE ");
     if (table)
-        return (MyUndo){arena_printf(arena, "DROP TABLE %s", table), table, "TRUE", NULL};
+        return (MyUndo){arena_printf(arena, "DROP TABLE %s", table), table, "TRUE"};
     const char *view = take_name(arena, &sql, "CREATE VIEW ");
     if (view)
         return (MyUndo){.sql = arena_printf(arena, "DROP VIEW %s", view)};
@@ -208,55 +207,46 @@ undo_of(Arena *arena, const char *sql)
     if (!column)
         return (MyUndo){0};
     return (MyUndo){arena_printf(arena, "ALTER TABLE %s DROP COLUMN %s", table, column), table,
-                    arena_printf(arena, "%s IS NOT NULL", column), NULL};
+                    arena_printf(arena, "%s IS NOT NULL", column)};
+}
+
+bool
+my_lacks_table(const MyLink *link)
+{
+    return link->handle && my.mysql_errno(link->handle) == ER_NO_SUCH_TABLE;
+}
+
+Status
+my_link_to_define(Db *db, MyLink **link, bool *may_hold_table, Error *err)
+{
+    MyConnection *state = db->state;
+    TRY(my_ready(db, err));
+    TRY(my_link_apart(db, link, err));
+    if (!db->in_transaction)
+        return OK;
+    *may_hold_table = state->has_written || db->savepoint_depth;
+    if (!*may_hold_table) /* lets go of the tables that were only read */
+        TRY(my_run(&state->main, STR("COMMIT"), err));
+    return my_run(*link, str_of(*may_hold_table ? SHORT_WAIT : "SET lock_wait_timeout = DEFAULT"),
+                  err);
 }
 
 Status
 my_define(Db *db, const char *sql, Error *err)
 {
     MyConnection *state = db->state;
-    MyLink *link;
+    MyLink *link = NULL;
+    bool may_hold_table = false;
     TRY(my_before_naming(db, sql, err));
-    TRY(my_ready(db, err));
-    TRY(my_link_apart(db, &link, err));
-    if (!db->in_transaction)
-        return my_run(link, str_of(sql), err);
-    bool may_hold_table = state->has_written || db->savepoint_depth;
-    if (!may_hold_table) /* lets go of the tables that were only read */
-        TRY(my_run(&state->main, STR("COMMIT"), err));
-    TRY(my_run(link, str_of(may_hold_table ? SHORT_WAIT : "SET lock_wait_timeout = DEFAULT"), err));
+    TRY(my_link_to_define(db, &link, &may_hold_table, err));
     Status st = my_run(link, str_of(sql), err);
     if (st != OK && may_hold_table && my.mysql_errno(link->handle) == ER_LOCK_WAIT_TIMEOUT)
         error_format(err, "the table is in use, perhaps by this run, and MySQL cannot alter it "
                           "within a transaction; alter it beforehand");
     MyUndo undo = undo_of(&db->arena, sql);
-    if (st == OK && undo.sql)
+    if (st == OK && undo.sql && db->in_transaction)
         *LIST_ADD(&db->arena, &state->undos) = undo;
     return st;
-}
-
-/* Until the commit, the table is only moved aside. */
-Status
-my_drop_table(Db *db, DbName table, Error *err)
-{
-    MyConnection *state = db->state;
-    Arena *arena = &db->arena;
-    DbTable *found;
-    TRY(db_describe(db, arena, table, &found, err));
-    if (!found)
-        return OK;
-    const char *name = db_quoted_table(db, arena, table);
-    if (!db->in_transaction)
-        return my_define(db, arena_printf(arena, "DROP TABLE %s", name), err);
-    TRY(my_check_replaceable(db, table, err));
-    table.name = arena_printf(arena, "samovar_dropped_%lu_%d",
-                              my.mysql_thread_id(state->main.handle), ++db->staging_count);
-    const char *aside = db_quoted_table(db, arena, table);
-    TRY(my_define(db, arena_printf(arena, "RENAME TABLE %s TO %s", name, aside), err));
-    *LIST_ADD(arena, &state->undos) =
-        (MyUndo){.sql = arena_printf(arena, "RENAME TABLE %s TO %s", aside, name),
-                 .commit_sql = arena_printf(arena, "DROP TABLE %s", aside)};
-    return OK;
 }
 
 Status
@@ -265,6 +255,7 @@ my_swap_tables(Db *db, DbName loaded, DbName name, Error *err)
     MyConnection *state = db->state;
     Arena *arena = &db->arena;
     TRY(my_check_replaceable(db, name, err));
+    db->commits_in_parts = true;
     const char *schema = name.schema ? arena_text(arena, str_of(name.schema)) : NULL;
     *LIST_ADD(arena, &state->swaps) =
         (MySwap){{.schema = schema, .name = arena_text(arena, str_of(loaded.name))},
@@ -297,14 +288,22 @@ my_roll_back(Db *db)
 {
     MyConnection *state = db->state;
     Error err;
-    if (my_run(&state->main, STR("ROLLBACK"), &err) != OK) {
+    bool holds_locks = my_run(&state->main, STR("ROLLBACK"), &err) == OK;
+    if (!holds_locks) {
         my_link_close(&state->main);
         my_link_close(&state->side); /* what broke one has probably broken both */
     }
     for (int i = state->undos.count; i-- > 0;) {
         const MyUndo *undo = &state->undos.items[i];
-        if (undo_one(db, undo, &err) != OK &&
-            (!state->side.handle || my.mysql_errno(state->side.handle) != ER_NO_SUCH_TABLE))
+        if (undo_one(db, undo, &err) != OK && !my_lacks_table(&state->side))
             log_line("could not clear up with %s: %s", undo->sql, err.message);
     }
+    if (!state->dropped_lists.count)
+        return;
+    /* Without the locks, a list may be another run's by now. */
+    my_link_close(&state->side);
+    if (holds_locks && open_side(db, &err) == OK)
+        my_dropped_end(db, &state->side);
+    else
+        log_line("the tables that this run moved aside will be put back by the next");
 }

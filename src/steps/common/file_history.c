@@ -69,8 +69,9 @@ file_history_apply(Step *step, const FileHistoryConfig *config, FileList *files,
 {
     if (!config->history && !config->last_path)
         return OK;
-    Node *document = NULL;
-    TRY(state_file_read(step->arena, config->history, &document, err));
+    StateFile file;
+    TRY(state_file_read(step->arena, config->history, &file, err));
+    Node *document = file.document;
     Node *own = config->history_key ? state_file_section(document, config->history_key) : document;
     const char *last_path = node_get_text(own, "last_path");
     node_remove(own, "last_path");
@@ -93,5 +94,5 @@ file_history_apply(Step *step, const FileHistoryConfig *config, FileList *files,
     Node *history = node_add(own, "history", NODE_MAP);
     node_add_text(history, "format_version", FORMAT_VERSION);
     node_add_copy(history, "files", listed);
-    return state_file_stage(step, config->history, document, err);
+    return state_file_stage(step, &file, err);
 }

@@ -10,6 +10,7 @@
 #include "io/zip.h"
 
 #include <stdio.h>
+#include <sys/stat.h>
 
 enum { MEMBER_BYTES = 32 << 10 };
 
@@ -41,6 +42,7 @@ typedef struct {
     const Step *writer; /* NULL once it has finished */
     char writer_name[128];
     bool published, discarded;
+    bool must_be_first; /* an append that starts with a header or a byte order mark */
 } Staged;
 
 static Status
@@ -48,6 +50,28 @@ staged_prepare(void *state, Error *err)
 {
     const Staged *staged = state;
     return staged->discarded ? OK : output_prepare(staged->output, err);
+}
+
+static Status
+staged_check(void *state, Error *err)
+{
+    const Staged *staged = state;
+    const char *target = output_target(staged->output);
+    struct stat info;
+    if (staged->must_be_first && !staged->discarded && target && stat(target, &info) == 0 &&
+        info.st_size)
+        return error_set(err, ERR_RUN,
+                         "another run has started %s meanwhile, so it would get two headers; run "
+                         "again",
+                         target);
+    return OK;
+}
+
+static Output *
+staged_output(void *state)
+{
+    const Staged *staged = state;
+    return staged->discarded ? NULL : staged->output;
 }
 
 static Status
@@ -94,8 +118,14 @@ stage(Step *step, Arena *arena, const char *path, const OutputOptions *options, 
                                                  .is_file = true,
                                                  .owner = step,
                                                  .prepare = staged_prepare,
+                                                 .check = staged_check,
+                                                 .output = staged_output,
+                                                 .target = target,
                                                  .commit = staged_commit,
                                                  .close = staged_close});
+        if (target)
+            TRY(commit_recover(step->commit, target, err));
+        TRY(output_look_again(output, err));
     }
     (*staged)->writer = step;
     step_remember_file(step, path);
@@ -244,6 +274,8 @@ write_encoded(FileSink *sink, Str bytes, Error *err)
 static Status
 put_text(FileSink *sink, Str text, Error *err)
 {
+    if (sink->config->append && sink->was_empty && !sink->has_rows && text.len)
+        sink->staged->must_be_first = true;
     TRY(encode(sink, sink->turn, &text, err));
     return write_encoded(sink, text, err);
 }

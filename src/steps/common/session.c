@@ -2,6 +2,7 @@
 #include "steps/common/session.h"
 
 #include "base/mem.h"
+#include "db/receipt.h"
 #include "steps/common/table_use.h"
 
 #include <pthread.h>
@@ -55,6 +56,44 @@ session_close(void *state)
     free(session);
 }
 
+static bool
+has_written(void *state)
+{
+    Session *session = state;
+    return session->db && session->writes;
+}
+
+static Status
+write_receipt(void *state, const char *id, bool needed, bool *written, Error *err)
+{
+    return db_receipt_write(((Session *)state)->db, id, needed, written, err);
+}
+
+static Status
+find_receipt(void *state, const char *id, bool *found, Error *err)
+{
+    Db *db = NULL;
+    TRY(session_open_reader(state, &db, err));
+    Status st = db_receipt_find(db, id, found, err);
+    db_close(db);
+    return st;
+}
+
+static void
+forget_receipt(void *state, const char *id)
+{
+    db_receipt_forget(((Session *)state)->db, id);
+}
+
+static bool
+in_doubt(void *state)
+{
+    return db_commit_in_doubt(((Session *)state)->db);
+}
+
+static const Receipts receipts = {has_written, write_receipt, find_receipt, forget_receipt,
+                                  in_doubt};
+
 /* Keeps `fresh` if the commit has no session with its database yet. */
 static Session *
 find_or_join(Commit *commit, Session *fresh)
@@ -69,6 +108,7 @@ find_or_join(Commit *commit, Session *fresh)
                                            .label = fresh->url.shown,
                                            .state = fresh,
                                            .prepare = session_prepare,
+                                           .receipts = &receipts,
                                            .commit = session_commit,
                                            .close = session_close});
     pthread_mutex_unlock(&joining);

@@ -15,6 +15,7 @@ typedef struct {
     const Cast **to_text;
     Arena arena;
     Batch *last;
+    StateFile file;
 } BookmarkState;
 
 static const Option bookmark_options[] = {
@@ -43,7 +44,16 @@ bookmark_bind(Step *step, Error *err)
         TRY(cast_new(step->arena, schema->items[*index].type, TYPE_OF(TYPE_TEXT),
                      &config->columns.items[i].format, &state->to_text[i], err));
     }
-    return OK;
+    return step->settings->mode == MODE_RUN
+               ? state_file_read(step->arena, config->path, &state->file, err)
+               : OK;
+}
+
+static Status
+bookmark_open(Step *step, Error *err)
+{
+    const BookmarkState *state = step->state;
+    return state->file.document ? state_file_recover(step, state->file.path, err) : OK;
 }
 
 static Status
@@ -76,11 +86,9 @@ bookmark_finish(Step *step, Error *err)
 {
     const BookmarkConfig *config = step->config;
     const BookmarkState *state = step->state;
-    if (!state->last)
+    if (!state->last || !state->file.document)
         return OK;
-    Node *document = NULL;
-    TRY(state_file_read(step->arena, config->path, &document, err));
-    Node *node = document;
+    Node *node = state->file.document;
     for (int i = 0; i < config->key.count - 1; i++)
         node = state_file_section(node, config->key.items[i]);
     node_remove(node, config->key.items[config->key.count - 1]);
@@ -91,7 +99,7 @@ bookmark_finish(Step *step, Error *err)
                        &text, err));
         node_add_text(node, NULL, arena_text(step->arena, text.text));
     }
-    return state_file_stage(step, config->path, document, err);
+    return state_file_stage(step, &state->file, err);
 }
 
 static void
@@ -110,6 +118,7 @@ const StepType step_type_bookmark = {
     .ordered = true,
     .writes = true,
     .bind = bookmark_bind,
+    .open = bookmark_open,
     .push = bookmark_push,
     .finish = bookmark_finish,
     .close = bookmark_close,

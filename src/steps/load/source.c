@@ -5,6 +5,7 @@
 
 #include "base/file.h"
 #include "base/process.h"
+#include "base/scratch.h"
 #include "io/excel/workbook.h"
 #include "io/remote/remote.h"
 #include "steps/csv/reader.h"
@@ -14,6 +15,7 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #include <xxhash.h>
 
@@ -112,25 +114,18 @@ write_piece(void *fd, Str piece, Error *err)
     return file_write(*(int *)fd, "a temporary file", piece, err);
 }
 
-static void
-remove_path(void *path)
-{
-    (void)remove(path);
-}
-
 /* The copy keeps the name, for messages. */
 static Status
 copy_to_disk(Arena *arena, FileEntry *entry, Error *err)
 {
-    char *folder = arena_printf(arena, "%s/samovar-XXXXXX", file_temp_folder());
-    if (!mkdtemp(folder))
+    const char *folder = NULL;
+    TRY(scratch_open_temp(arena, &folder, err));
+    if (mkdir(folder, 0700) != 0)
         return error_system(err, "cannot make a folder in %s", file_temp_folder());
-    arena_defer(arena, remove_path, folder);
     char *path = arena_printf(arena, "%s/%s", folder, basename(file_entry_name(entry)));
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return error_system(err, "cannot create %s", path);
-    arena_defer(arena, remove_path, path);
     Status st = read_pieces(entry, write_piece, &fd, err);
     if (close(fd) != 0 && st == OK)
         st = error_system(err, "cannot write %s", path);
