@@ -36,9 +36,7 @@ class Bench:
         samovar.env.update(scenario.env, URL=target.url, SAMOVAR_THREADS="1")
         self.argv = [str(RELEASE_BINARY)] + [
             target.url if word == "$URL" else word for word in scenario.command]
-        is_sql = scenario.command[0] == "sql"
-        samovar.write(*("job.sql", scenario.pipeline) if is_sql
-                      else ("job.yml", f"steps:\n{scenario.pipeline}"))
+        samovar.write("job.yml", f"steps:\n{scenario.pipeline}")
         self.supply(scenario.before, scenario.source[:1])
         if scenario.before or scenario.source:
             self.run(status=0)

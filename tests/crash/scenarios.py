@@ -12,8 +12,8 @@ class Scenario:
     on: tuple
     pipeline: str
     rows: dict  # of tables, and lines of files
-    before: dict = field(default_factory=lambda: {"in/1.csv": "id,name\n1,Ada\n2,Bob\n"})
-    after: dict = field(default_factory=lambda: {"in/2.csv": "id,name\n3,Cy\n4,Di\n5,Eve\n"})
+    before: dict = field(default_factory=lambda: FIRST)
+    after: dict = field(default_factory=lambda: SECOND)
     command: tuple = ("run", "job.yml")
     source: tuple = ()  # SQL for source.sqlite, before and after
     env: dict = field(default_factory=dict)
@@ -38,10 +38,11 @@ STAR = """- {read: in/*.csv, columns: {id: int, day: date}}
 """
 SALES = {"in/1.csv": "id,day,buyer,city\n1,2024-01-01,Ada,Oslo\n2,2024-01-01,Bob,Rome\n"}
 MORE_SALES = {"in/2.csv": "id,day,buyer,city\n3,2024-02-01,Ada,Bern\n4,2024-02-01,Cy,Oslo\n"}
-COPY = """create stage if not exists s url = 'file://in/' file_format = (type = csv skip_header = 1);
-create table if not exists t (id int, name text);
-copy into t from @s%s;
+DEFINITIONS = """create stage s url = 'file://in/' file_format = (type = csv skip_header = 1);
+create table t (id int, name text);
 """
+FIRST = {"in/1.csv": "id,name\n1,Ada\n2,Bob\n"}
+SECOND = {"in/2.csv": "id,name\n3,Cy\n4,Di\n5,Eve\n"}
 NESTED = {"in/1.json": '{"id": 1, "tags": ["a", "b"]}\n'}
 MORE_NESTED = {"in/2.json": '{"id": 2, "tags": ["c"]}\n'}
 LOAD = ("load", "in/*.json", "--table", "t", "--to", "$URL")
@@ -53,6 +54,12 @@ def table(name, mode="append"):
 
 def write(name, append=False):
     return f"- {{write: out/{name}, append: {str(append).lower()}}}\n"
+
+
+def copy(name, statement):
+    return Scenario(name, ("duckdb",), "", {"T": 5}, {**FIRST, "job.sql": DEFINITIONS + statement},
+                    {**SECOND, "job.sql": statement},
+                    command=("sql", "job.sql", "--warehouse", "db/test.duckdb"))
 
 
 SCENARIOS = [
@@ -75,10 +82,8 @@ SCENARIOS = [
     Scenario("first star", ("duckdb", "mysql"), STAR, {"fact_sale": 2, "dim_buyer": 2}, {}, SALES),
     Scenario("sync", EVERY, "", {"t": 4}, {}, {}, source=SOURCE,
              command=("sync", "--from", "sqlite:source.sqlite", "--to", "$URL", "--delete")),
-    Scenario("copy", ("duckdb",), COPY % "", {"T": 5},
-             command=("sql", "job.sql", "--warehouse", "db/test.duckdb")),
-    Scenario("copy and purge", ("duckdb",), COPY % " purge = true", {"T": 5},
-             command=("sql", "job.sql", "--warehouse", "db/test.duckdb")),
+    copy("copy", "copy into t from @s"),
+    copy("copy and purge", "copy into t from @s purge = true"),
     Scenario("replace", ("mysql", "postgres"), READ + table("t", "replace"), {"t": 5}),
     Scenario("load afresh", ("mysql",), "", {"t": 2, "t_tags": 3}, NESTED, MORE_NESTED,
              command=LOAD + ("--replace",), loose_on_mysql=True),

@@ -117,10 +117,10 @@ class MySql(Server):
         self.script = ""
         for name in self.ask(self.names):
             self.script += "\n".join(self.ask(f"show create table {name}")).split("\t")[1] + ";\n"
-        parts = self.database.parts
-        self.script += run(["mariadb-dump", "--no-defaults", "--compact", "--no-create-info",
-                            "-h", parts.hostname, "-P", parts.port, "-u", parts.username,
-                            self.database.name], env=self.env)
+            columns = [line.split("\t")[0] for line in self.ask(f"show columns from {name}")]
+            values = ", ".join(f"quote(`{column}`)" for column in columns)
+            for row in self.ask(f"select concat_ws(',', {values}) from {name}"):
+                self.script += f"insert into {name} values ({row});\n"
 
     def restore(self):
         drops = "".join(f"drop table {name};" for name in self.ask(self.names))
