@@ -2,6 +2,7 @@
 # Scratch database servers on loopback, for tests and benchmarks. They do not survive a crash.
 #   servers.sh start KIND FOLDER [--tls]   prints the URL; KIND is mariadb, mongodb, mysql, postgresql
 #                                          or seaweedfs
+#   servers.sh restart KIND FOLDER PORT    kills a MariaDB or PostgreSQL, and starts it again
 #   servers.sh stop FOLDER                 stops the server and removes the folder
 # --tls makes a certificate for 127.0.0.1, FOLDER/server.crt, and has the server offer it.
 set -euo pipefail
@@ -133,24 +134,39 @@ start() {
     fail "cannot start $kind: $(tail "$folder/server.log")"
 }
 
-stop() {
+halt() {
     [ -f "$folder/setup.log" ] || fail "$folder holds no scratch server"
     if [ -f "$folder/data/postmaster.pid" ]; then
         unprivileged "$postgres_bin/pg_ctl" -D "$folder/data" -m immediate stop >/dev/null || true
     elif [ -f "$folder/pid" ]; then
         kill -KILL "$(cat "$folder/pid")" || true
     fi
-    rm -rf "$folder"
+}
+
+restart() {
+    halt
+    for _ in {1..20}; do # until the old process has let go of its files
+        : >"$folder/server.log"
+        "listen_$1" "$2" >>"$folder/setup.log" 2>&1 && return
+        sleep 0.5
+    done
+    fail "cannot restart $1: $(tail "$folder/server.log")"
 }
 
 case ${1:-}:${2:-} in
 start:mariadb | start:mongodb | start:mysql | start:postgresql | start:seaweedfs)
-    folder=$(realpath -m "${3:?the folder is missing}") tls=${4:-}
+    folder=$(realpath -m "${3:?the folder is missing}") tls=
+    [ "${4:-}" != --tls ] || tls=yes
     start "$2"
+    ;;
+restart:mariadb | restart:postgresql)
+    folder=$(realpath -m "${3:?the folder is missing}") tls=
+    restart "$2" "${4:?the port is missing}"
     ;;
 stop:?*)
     folder=$(realpath -m "$2")
-    stop
+    halt
+    rm -rf "$folder"
     ;;
 *) fail "usage: servers.sh start mariadb|mongodb|mysql|postgresql|seaweedfs FOLDER [--tls], or servers.sh stop FOLDER" ;;
 esac

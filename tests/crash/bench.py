@@ -115,7 +115,7 @@ class Bench:
         if status == 0:
             assert state.same(self.new), "the run said that it succeeded"
         if not (self.scenario.loose_on_mysql and self.target.kind == "mysql"):
-            assert state.tables in (self.old.tables, self.new.tables)
+            assert state.tables in (self.old.tables, self.new.tables), state.tables
         for name in {*state.files, *self.new.files}:
             old, new, now = (each.files.get(name) for each in (self.old, self.new, state))
             is_cut_append = old and now and now.startswith(old) and new.startswith(now)
@@ -132,7 +132,7 @@ class Bench:
         if after.litter - self.new.litter and result.status:
             self.run(status=0)
             after = self.state()
-        assert not after.litter - self.new.litter
+        assert not after.litter - self.new.litter, after.litter
 
     def inject(self, fault, at):
         """Whether the fault happened: threads can make a run's calls fewer."""

@@ -21,7 +21,7 @@ class Scenario:
 
 
 READ = "- {read: in/*.csv, columns: {id: int}}\n"
-READ_ONCE = "- {read: in/*.csv, columns: {id: int}, history: state/history.yml}\n"
+READ_ONCE = "- {read: in/*.csv, columns: {id: int, name: text}, history: state/history.yml}\n"
 CHANGES = """- {read_changes: t, connection: 'sqlite:source.sqlite', target: '${env.URL}',
    incremental: id, overlap: 0, watermark_name: export}
 """

@@ -46,11 +46,12 @@ class DuckDb(NoDatabase):
         return self.known[digest]
 
     def read(self):
-        names = self.samovar.query(
+        found = self.samovar.query(
             "select schema_name, table_name from duckdb_tables()", "--on", self.url)
-        tables = {name: [] for _, name in names}
-        sql = " union all ".join(f"""select '{name}' as a, t::varchar as b from "{schema}"."{name}" t"""
-                                 for schema, name in names)
+        tables = {name if schema == "main" else schema: [] for schema, name in found}
+        names = [name for schema, name in found if schema == "main"]
+        sql = " union all ".join(f"""select '{name}' a, t::varchar b from "{name}" t"""
+                                 for name in names)
         for name, row in sorted(self.samovar.query(sql, "--on", self.url)) if names else []:
             tables[name].append(row)
         return tables
@@ -87,7 +88,7 @@ class Server(NoDatabase):
     def connect(self):
         argv = [str(word) for word in self.database.client()] + self.options
         self.client = subprocess.Popen(argv, stdin=subprocess.PIPE, stdout=subprocess.PIPE,
-                                       encoding="utf-8", env={**os.environ, **self.env})
+                                       encoding="latin-1", env={**os.environ, **self.env})
 
     def ask(self, script):
         self.client.stdin.write(f"{script};\nselect 'the end';\n")
@@ -109,7 +110,8 @@ class Server(NoDatabase):
 
 class MySql(Server):
     options = ["--unbuffered"]
-    names = "show tables"
+    names = """select table_name from information_schema.tables
+               where table_schema = database() and table_type = 'BASE TABLE'"""
     others = ("select 1 from information_schema.processlist "
               "where db = database() and id <> connection_id()")
 
