@@ -85,7 +85,7 @@ SCENARIOS = [
     copy("copy", "copy into t from @s"),
     copy("copy and purge", "copy into t from @s purge = true"),
     Scenario("replace", ("mysql", "postgres"), READ + table("t", "replace"), {"t": 5}),
-    Scenario("load afresh", ("mysql",), "", {"t": 2, "t_tags": 3}, NESTED, MORE_NESTED,
+    Scenario("load afresh", ("mysql",), "", {"t": 2, "t__tags": 3}, NESTED, MORE_NESTED,
              command=LOAD + ("--replace",), loose_on_mysql=True),
     Scenario("history, a table and a file", EVERY, READ_ONCE + table("t") + write("a.csv", True),
              {"t": 5, "out/a.csv": 6}),

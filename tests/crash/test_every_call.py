@@ -1,5 +1,5 @@
 """Breaks a run at its N-th call. With TEST_EVERY_CALL=1 that is every N; otherwise a seeded few,
-and every commit. With -s each test prints how many faults it injected."""
+and every commit. With -rP each test prints how many faults it injected."""
 
 import os
 import random
@@ -35,5 +35,5 @@ def test_the_target_is_old_or_new_and_a_rerun_is_right(set_up, name, kind):
     for fault in FAULTS[kind]:
         numbers = choose(bench.calls(fault), kind, fault, name)
         injected = sum(bench.inject(fault, number) for number in numbers)
-        print(f"\ninjected {kind} {fault} {injected}")
+        print(f"injected {kind} {fault} {injected}")
         assert injected
