@@ -25,7 +25,8 @@ def test_files_are_on_the_disk_before_what_depends_on_them(set_up):
     calls = set_up("history, a table and a file", "postgres").calls("pause")
     commit, bookmark = number_of(calls, "send COMMIT"), number_of(calls, "rename", "history.yml")
     assert sum(call.startswith("sync") and call.endswith(".new") for call in calls[:commit]) == 2
-    assert commit < number_of(calls, "write", "a.csv") < number_of(calls, "sync", "a.csv") < bookmark
+    appended = number_of(calls, "write", "a.csv")
+    assert commit < appended < number_of(calls, "sync", "a.csv") < bookmark
     assert any(call.startswith("sync") and call.endswith("/state") for call in calls[bookmark:])
 
 

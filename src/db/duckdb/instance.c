@@ -41,6 +41,25 @@ holds_nothing(DuckInstance *instance)
            !file_exists(log_path(instance));
 }
 
+/* What a run leaves if it dies while DuckDB writes a new file's headers. DuckDB cannot open it. */
+static bool
+is_half_made(DuckInstance *instance)
+{
+    enum { MAGIC_AT = 8 };
+    struct stat info;
+    if (!holds_nothing(instance) || lstat(instance->path, &info) != 0 || !S_ISREG(info.st_mode) ||
+        info.st_size == EMPTY_FILE_BYTES)
+        return false;
+    char magic[sizeof "DUCK"] = "";
+    int fd = open(instance->path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0)
+        return false;
+    bool is_half = pread(fd, magic, sizeof magic - 1, MAGIC_AT) == 0 ? !info.st_size
+                                                                     : text_equal(magic, "DUCK");
+    close(fd);
+    return is_half;
+}
+
 static duckdb_config
 make_config(DuckInstance *instance, const DbOptions *options, bool is_new)
 {
@@ -84,6 +103,8 @@ static Status
 try_open(DuckInstance *instance, const DbOptions *options, bool *busy, Error *err)
 {
     int folder = lock_folder(instance);
+    if (instance->path && !instance->read_only && is_half_made(instance))
+        unlink(instance->path);
     bool is_new = instance->path && !file_exists(instance->path);
     duckdb_config config = make_config(instance, options, is_new);
     /* Without the prefix, a CSV or Parquet file would open as a database in memory. */
@@ -93,6 +114,8 @@ try_open(DuckInstance *instance, const DbOptions *options, bool *busy, Error *er
     Status st = OK;
     if (duck.duckdb_open_ext(name, &instance->database, config, &message) != DuckDBSuccess)
         st = error_set(err, ERR_RUN, "%s", message);
+    if (st != OK && is_new && is_half_made(instance))
+        unlink(instance->path);
     instance->created = st == OK && is_new && holds_nothing(instance);
     *busy = st != OK && strstr(err->message, "Conflicting lock");
     duck.duckdb_free(message);
@@ -107,7 +130,7 @@ open_in_turn(DuckInstance *instance, const DbUrl *url, const DbOptions *options,
 {
     for (bool told = options->quiet, busy;; told = true) {
         if (instance->path && (options->read_only || options->must_exist) &&
-            !file_exists(instance->path)) {
+            (!file_exists(instance->path) || is_half_made(instance))) {
             if (options->must_exist)
                 return error_set(err, ERR_RUN, "there is no such file");
             instance->stands_in = true;
