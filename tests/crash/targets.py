@@ -120,7 +120,8 @@ class MySql(Server):
         for name in self.ask(self.names):
             self.script += "\n".join(self.ask(f"show create table {name}")).split("\t")[1] + ";\n"
             columns = [line.split("\t")[0] for line in self.ask(f"show columns from {name}")]
-            values = ", ".join(f"quote(`{column}`)" for column in columns)
+            values = ", ".join(f"concat('unhex(', quote(hex(cast(`{column}` as binary))), ')')"
+                               for column in columns)
             for row in self.ask(f"select concat_ws(',', {values}) from {name}"):
                 self.script += f"insert into {name} values ({row});\n"
 
