@@ -18,7 +18,7 @@ from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 
-from bench import generate, ranking, report, workloads
+from bench import generate, growth, ranking, report, workloads
 from bench.cases import CASES
 from bench.measure import BENCH, Folder, measure
 from bench.model import Failure, Workload, progress
@@ -67,7 +67,7 @@ def parse_arguments() -> argparse.Namespace:
         parser.error("--scale and --runs must be greater than zero")
     if not (args.list or args.report or (args.peers / "bin/duckdb").exists()):
         parser.error(f"no DuckDB in {args.peers}: `make bench` installs it")
-    names = HEADLINES * (not args.rows) + [case.name for case in CASES]
+    names = [*HEADLINES, "growth"] * (not args.rows) + [case.name for case in CASES]
     patterns = args.only or ["*"]
     for pattern in patterns:
         if not any(fnmatch(name, pattern) for name in names):
@@ -84,11 +84,15 @@ def describe(folder: Folder, seed: int) -> str:
             f"Seed {seed}, warm cache.\n")
 
 
+def headline_data(args: argparse.Namespace) -> Path:
+    return Path(args.data or BUILD / f"bench-data/seed-{args.seed}-scale-{args.scale:g}")
+
+
 def run_headlines(args: argparse.Namespace, scratch: Path, env: Mapping[str, str]) -> bool:
     names = [name for name in args.names if name in HEADLINES]
     if not names:
         return True
-    data = args.data or BUILD / f"bench-data/seed-{args.seed}-scale-{args.scale:g}"
+    data = headline_data(args)
     runs, passed = args.runs or 3, True
     polars = Folder(scratch, env).call(["python", "-c", "import polars; print(polars.__version__)"])
     lines = [f"Polars {polars.strip()}. Scale {args.scale:g}, median of {runs}. "
@@ -126,7 +130,11 @@ def run(args: argparse.Namespace, scratch: Path) -> bool:
     if args.keep:
         progress(f"export PATH={programs}:$PATH")
     print(describe(Folder(scratch, env), args.seed))
-    return run_headlines(args, scratch, env) & run_cases(args, scratch, env)
+    passed = run_headlines(args, scratch, env)
+    if "growth" in args.names:
+        for line in growth.report(headline_data(args), scratch, env, args.seed, args.scale):
+            print(line, flush=True)
+    return passed & run_cases(args, scratch, env)
 
 
 def main() -> int:

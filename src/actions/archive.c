@@ -1,5 +1,7 @@
 /* zip and unzip. Only plain files come out of an archive, and only under the folder given. */
 #include "actions/selection.h"
+#include "base/limits.h"
+#include "base/process.h"
 #include "io/file_copy.h"
 #include "io/output.h"
 #include "io/zip.h"
@@ -154,6 +156,7 @@ zip_run(Action *action, Error *err)
 typedef struct {
     Action *action;
     const char *folder;
+    size_t room_bytes; /* that its members may still come to */
 } Unpacker;
 
 static Status
@@ -172,6 +175,22 @@ refuse_escape(void *context, const char *name, ByteSource *content, Error *err)
     return escapes ? error_set(err, ERR_RUN, "its member '%s' would land outside %s",
                                SHOW(str_of(name)), unpacker->folder)
                    : OK;
+}
+
+static Status
+vet_member(void *context, const char *name, ByteSource *content, Error *err)
+{
+    Unpacker *unpacker = context;
+    TRY(refuse_escape(context, name, content, err));
+    char bytes[32 << 10];
+    for (size_t got = 1; got; unpacker->room_bytes -= got) {
+        TRY(process_check_stop(err));
+        TRY(content->read(content, bytes, sizeof bytes, &got, err));
+        if (got > unpacker->room_bytes)
+            return error_set(err, ERR_RUN, "it expands to more than the limit of %d times its size",
+                             LIMIT_UNZIP_EXPANSION);
+    }
+    return OK;
 }
 
 static Status
@@ -205,12 +224,16 @@ unzip_run(Action *action, Error *err)
     for (int i = 0; i < archives.count; i++) {
         const char *path = archives.items[i].path, *name = basename(path),
                    *dot = strrchr(name, '.');
-        Unpacker unpacker = {action, config->to};
+        struct stat info;
+        Unpacker unpacker = {action, config->to, SIZE_MAX};
+        if (stat(path, &info) == 0 && S_ISREG(info.st_mode))
+            unpacker.room_bytes =
+                MAX(LIMIT_FREE_EXPANSION_BYTES, LIMIT_UNZIP_EXPANSION * (size_t)info.st_size);
         if (config->own_folder)
             unpacker.folder = arena_printf(action->arena, "%s/%.*s", config->to,
                                            (int)(dot ? (size_t)(dot - name) : strlen(name)), name);
         /* A first pass, so that a damaged or hostile archive leaves nothing behind. */
-        TRY(error_context(err, read_members(path, refuse_escape, &unpacker, err), "%s", path));
+        TRY(error_context(err, read_members(path, vet_member, &unpacker, err), "%s", path));
         TRY(read_members(path, unpack, &unpacker, err));
     }
     return dispose_of_sources(action, &archives, err);

@@ -132,7 +132,7 @@ parse_file(const char *path, Error *err)
     xmlDoc *document = NULL;
     Status st = file_slurp(&scratch, path, &text, err);
     if (st == OK)
-        st = xml_parse(&scratch, text, NULL, NULL, &document, err);
+        st = xml_parse(&scratch, (XmlText){text}, NULL, &document, err);
     arena_free(&scratch);
     return st;
 }

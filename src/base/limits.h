@@ -13,7 +13,15 @@
 #define LIMIT_PIPELINE_DEPTH 64                 /* pipelines and jobs that call one another */
 #define LIMIT_NUMBER_DIGITS 200000              /* digits of one big decimal */
 #define LIMIT_WORKBOOK_EXPANSION 200            /* times its file's size, for a part past 64 MB */
+#define LIMIT_UNZIP_EXPANSION 500               /* the same for what unzip writes, past 64 MB */
+#define LIMIT_FREE_EXPANSION_BYTES ((size_t)64 << 20)
+#define LIMIT_XML_TEXT_BYTES ((size_t)32 << 20) /* one tag, or the text between two */
+#define LIMIT_XML_ATTRIBUTES 5000               /* of one element */
+#define LIMIT_ENTITY_BYTES ((size_t)1 << 20)    /* what a document's entities expand to, */
+#define LIMIT_ENTITY_EXPANSION 5                /* plus so many times its size up to there */
 #define LIMIT_EXPANDED_SQL_BYTES                                                                   \
     ((size_t)4 << 20) /* what aliases and functions add to an expression */
+#define LIMIT_STATEMENT_BYTES ((size_t)128 << 20) /* and they and views to a statement's memory */
+#define LIMIT_LEAST_SCRIPT_BYTES ((size_t)128 << 20) /* a script's heap, if the budget is less */
 #define LIMIT_THREADS 1024
 #define LIMIT_STEP_COPIES 256 /* copies of one step of an imported file */

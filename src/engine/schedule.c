@@ -4,6 +4,7 @@
  * replayed later, so any acyclic plan runs; but a producer whose rows would be held is chosen only
  * when there is no other. The choice depends on the plan alone, never on timing. */
 #include "base/process.h"
+#include "engine/holding.h"
 #include "engine/internal.h"
 
 #include <inttypes.h>
@@ -81,6 +82,12 @@ settle(Vertex *vertex, Error *err)
     return type->claim ? OK : mark_done(vertex, err);
 }
 
+void
+step_never_holds(Step *step)
+{
+    vertex_of(step)->never_holds = true;
+}
+
 /* Decides the flow of each hop into the step. Returns how many are live. */
 static int
 route_into(Stage *stage, Vertex *vertex)
@@ -106,7 +113,7 @@ route_into(Stage *stage, Vertex *vertex)
         if (hop->input == 0 || takes_many(vertex)) {
             vertex->emits = true;
             /* A step that can produce may hold rows back, as the memory budget decides. */
-            vertex->keeps_blocks = keeps_blocks && !vertex->type->claim;
+            vertex->keeps_blocks = keeps_blocks && (!vertex->type->claim || vertex->never_holds);
         }
     }
     return live;

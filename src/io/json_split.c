@@ -225,9 +225,10 @@ split_values(const JsonLayout *layout, JsonSplitter *splitter, Str text)
         } else if (c == ',' && splitter->depth == splitter->on_path) {
             splitter->index++;
             if (layout->split_arrays && splitter->on_path > root_steps &&
-                !(splitter->objects >> root_steps & 1)) {
+                at > layout->least_bytes && !(splitter->objects >> root_steps & 1)) {
                 cut = at;
                 splitter->cut.in_array = true;
+                splitter->cut.index = splitter->index;
                 splitter->cut.objects = splitter->objects;
             }
         } else if (c == '{' || c == '[') {

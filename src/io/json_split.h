@@ -13,6 +13,7 @@ typedef struct {
     bool split_arrays;
     bool lines; /* declared to be JSON Lines */
     BadEscapes bad_escapes;
+    size_t least_bytes; /* that a block must have before it is cut inside an array */
 } JsonLayout;
 
 typedef enum { JSON_LINES_UNKNOWN, JSON_LINES_YES, JSON_LINES_NO } JsonLines;
@@ -24,6 +25,7 @@ JsonLines json_sniff_lines(const JsonLayout *layout, Str head, bool whole);
 typedef struct {
     bool in_array;    /* after a comma of the array that is being split */
     uint64_t objects; /* then, a bit for each container around that array: set for an object */
+    int64_t index;    /* and the place in it of the next element */
     int64_t column;   /* characters before it on its line */
 } JsonCut;
 

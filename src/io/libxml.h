@@ -11,7 +11,7 @@
 
 /* clang-format off */
 #define LIBXML_FUNCTIONS(X)                                                                        \
-    X(xmlStopParser) X(xmlXPathNewContext) X(xmlXPathFreeContext) X(xmlXPathCtxtCompile)           \
+    X(xmlXPathNewContext) X(xmlXPathFreeContext) X(xmlXPathCtxtCompile)                            \
     X(xmlXPathFreeCompExpr) X(xmlXPathCompiledEval) X(xmlXPathFreeObject) X(xmlXPathCastToString)  \
     X(xmlXPathRegisterNs) X(xmlXPathRegisterVariable) X(xmlXPathNewString) X(xmlBufferCreate)      \
     X(xmlBufferFree) X(xmlNodeDump) X(xmlDocCopyNode) X(xmlAddChild) X(xmlUnlinkNode)              \
@@ -20,6 +20,7 @@
     X(xmlSchemaParse) X(xmlSchemaFree) X(xmlSchemaSetParserStructuredErrors)                       \
     X(xmlSchemaNewValidCtxt) X(xmlSchemaFreeValidCtxt) X(xmlSchemaSetValidStructuredErrors)        \
     X(xmlSchemaValidateDoc) X(xmlCopyDoc) X(xmlGetProp) X(xmlNewParserCtxt) X(xmlFreeParserCtxt)   \
-    X(xmlCtxtReadMemory) X(xmlFreeDoc) X(xmlDocGetRootElement) X(xmlGetLineNo)
+    X(xmlCtxtReadIO) X(xmlFreeDoc) X(xmlDocGetRootElement) X(xmlGetLineNo) X(xmlFreeNodeList)      \
+    X(xmlXPathNsLookup)
 /* clang-format on */
 DYNLIB_DECLARE(libxml, LIBXML_FUNCTIONS)

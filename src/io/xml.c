@@ -1,16 +1,9 @@
-/* Parses XML with everything outside the text shut off, and wraps XPath. */
+/* Starts libxml2, and wraps XPath. */
 #include "io/xml.h"
 
 #include "base/mem.h"
 
 #include <pthread.h>
-
-typedef struct {
-    const XmlListener *listener;
-    entityDeclSAXFunc declare;
-    Error *err;
-    bool failed;
-} Parse;
 
 static void
 start_once(void)
@@ -44,72 +37,6 @@ required(void *made)
     return made;
 }
 
-const XmlListener *
-xml_listener(void *parser)
-{
-    return ((Parse *)((xmlParserCtxt *)parser)->_private)->listener;
-}
-
-static void
-note_error(void *parser, xmlError *error)
-{
-    Parse *parse = ((xmlParserCtxt *)parser)->_private;
-    if (parse->failed || error->level < XML_ERR_ERROR || error->domain == XML_FROM_NAMESPACE)
-        return;
-    parse->failed = true;
-    error_format(parse->err, "line %d of the XML: %s", error->line,
-                 SHOW(str_trim(str_of(error->message))));
-}
-
-static void
-declare_entity(void *parser, const xmlChar *name, int type, const xmlChar *public_id,
-               const xmlChar *system_id, xmlChar *content)
-{
-    Parse *parse = ((xmlParserCtxt *)parser)->_private;
-    if (!system_id && !public_id) {
-        parse->declare(parser, name, type, public_id, system_id, content);
-        return;
-    }
-    parse->failed = true;
-    error_format(parse->err, "the XML declares the external entity '%s', and those are never read",
-                 name);
-    libxml.xmlStopParser(parser);
-}
-
-static void
-free_document(void *document)
-{
-    libxml.xmlFreeDoc(document);
-}
-
-Status
-xml_parse(Arena *arena, Str text, const char *encoding, const XmlListener *listener,
-          xmlDoc **document, Error *err)
-{
-    if (!text.len || text.len > INT32_MAX)
-        return error_set(err, ERR_ROW, "the XML is %s", text.len ? "larger than 2 GB" : "empty");
-    xmlParserCtxt *parser = required(libxml.xmlNewParserCtxt());
-    xmlSAXHandler *sax = parser->sax;
-    Parse parse = {listener, sax->entityDecl, err};
-    parser->_private = &parse;
-    sax->entityDecl = declare_entity;
-    sax->serror = note_error;
-    if (listener) {
-        sax->startElementNs = listener->start;
-        sax->endElementNs = listener->end;
-        sax->characters = sax->ignorableWhitespace = sax->cdataBlock = listener->text;
-        sax->comment = NULL;
-    }
-    int options = XML_PARSE_NONET | XML_PARSE_NOENT | XML_PARSE_BIG_LINES | XML_PARSE_COMPACT |
-                  (encoding ? XML_PARSE_IGNORE_ENC : 0);
-    *document = libxml.xmlCtxtReadMemory(parser, text.ptr, (int)text.len, NULL, encoding, options);
-    libxml.xmlFreeParserCtxt(parser);
-    arena_defer(arena, free_document, *document);
-    if (!*document && !parse.failed)
-        return error_set(err, ERR_ROW, "the XML is malformed");
-    return parse.failed ? ERR_ROW : OK;
-}
-
 static void
 ignore_error(void *context, xmlError *error)
 {
@@ -121,17 +48,23 @@ free_context(void *context)
     libxml.xmlXPathFreeContext(context);
 }
 
+void
+xpath_learn_prefixes(xmlXPathContext *context, xmlNode *element, bool plain_names)
+{
+    for (const xmlNs *space = element->nsDef; space; space = space->next)
+        if (space->prefix)
+            libxml.xmlXPathRegisterNs(context, space->prefix, space->href);
+    if (plain_names && element->ns && !element->ns->prefix)
+        element->ns = NULL;
+}
+
 static void
 learn_prefixes(xmlXPathContext *context, xmlNode *node, bool plain_names)
 {
     for (; node; node = node->next) {
         if (node->type != XML_ELEMENT_NODE)
             continue;
-        for (const xmlNs *space = node->nsDef; space; space = space->next)
-            if (space->prefix)
-                libxml.xmlXPathRegisterNs(context, space->prefix, space->href);
-        if (plain_names && node->ns && !node->ns->prefix)
-            node->ns = NULL;
+        xpath_learn_prefixes(context, node, plain_names);
         learn_prefixes(context, node->children, plain_names);
     }
 }

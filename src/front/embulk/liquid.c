@@ -115,7 +115,8 @@ parse_body(Scanner *scanner, Piece *block, int depth, Error *err)
                            : text_is_among(block->tag, "for")     ? "else"
                                                                   : NULL;
     if (depth > MAX_DEPTH)
-        return blame(block->place, error_set(err, ERR_USAGE, "tags are nested too deeply"), err);
+        return blame(block->place,
+                     error_set(err, ERR_USAGE, "tags are nested deeper than %d", MAX_DEPTH), err);
     if (text_is_among(block->tag, "raw comment"))
         *LIST_ADD(scanner->arena, &block->body) =
             take_text(scanner, find_end_tag(scanner->at, end));

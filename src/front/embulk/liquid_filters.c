@@ -33,7 +33,9 @@ give_buffer(const Call *call, Buf *text)
 {
     bool too_long = text->len + call->arena->size_bytes > LIQUID_LIMIT_BYTES;
     *call->value = liquid_text(buf_finish(text, call->arena));
-    return too_long ? error_set(call->err, ERR_USAGE, "the text grows too long") : OK;
+    return too_long ? error_set(call->err, ERR_USAGE, "the text grows past the limit of %zu MB",
+                                LIQUID_LIMIT_BYTES >> 20)
+                    : OK;
 }
 
 static Status

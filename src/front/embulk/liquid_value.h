@@ -25,7 +25,7 @@ typedef struct {
 } LiquidEnv;
 
 /* The most memory that rendering may take, since loops and includes multiply. */
-#define LIQUID_LIMIT_BYTES ((size_t)256 << 20)
+#define LIQUID_LIMIT_BYTES ((size_t)128 << 20)
 
 static inline LiquidValue
 liquid_text(const char *text)

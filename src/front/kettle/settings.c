@@ -2,9 +2,8 @@
 #include "front/kettle/settings.h"
 
 #include "base/buf.h"
-#include "base/mem.h"
 #include "data/number.h"
-#include "io/libxml.h"
+#include "io/xml.h"
 
 static Setting *
 setting_new(Arena *arena, const char *tag, const xmlNode *content, int line)
@@ -45,44 +44,16 @@ from_element(Arena *arena, const xmlNode *element)
     return setting;
 }
 
-typedef struct {
-    const char *file;
-    Error *err;
-    bool failed;
-} Parse;
-
-/* Undeclared namespace prefixes are common, and are not fatal. */
-static void
-note_error(void *context, xmlErrorPtr error)
-{
-    Parse *parse = ((xmlParserCtxtPtr)context)->_private;
-    if (error->level != XML_ERR_FATAL || parse->failed)
-        return;
-    parse->failed = true;
-    error_format(parse->err, "%s:%d: malformed XML: %.*s", parse->file, error->line,
-                 STR_ARG(str_trim(str_of(error->message))));
-}
-
 Status
 settings_parse(Arena *arena, const char *file, Str xml, Setting **root, Error *err)
 {
-    TRY(libxml_load(err));
-    libxml.xmlInitParser();
-    xmlParserCtxtPtr parser = libxml.xmlNewParserCtxt();
-    if (!parser)
-        mem_exhausted();
-    Parse parse = {.file = file, .err = err};
-    parser->_private = &parse;
-    parser->sax->serror = note_error;
-    xmlDocPtr document = libxml.xmlCtxtReadMemory(parser, xml.ptr, (int)xml.len, NULL, NULL,
-                                                  XML_PARSE_NONET | XML_PARSE_BIG_LINES);
-    const xmlNode *top = document ? libxml.xmlDocGetRootElement(document) : NULL;
-    *root = top ? from_element(arena, top) : NULL;
-    if (!top && !parse.failed)
-        error_format(err, "%s: malformed XML: it is empty", file);
-    libxml.xmlFreeDoc(document);
-    libxml.xmlFreeParserCtxt(parser);
-    return *root ? OK : ERR_USAGE;
+    TRY(xml_start(err));
+    Arena scratch = {0};
+    xmlDoc *document = NULL;
+    Status st = xml_parse(&scratch, (XmlText){xml}, NULL, &document, err);
+    *root = st == OK ? from_element(arena, libxml.xmlDocGetRootElement(document)) : NULL;
+    arena_free(&scratch);
+    return st == OK ? OK : error_context(err, ERR_USAGE, "%s: malformed XML", file);
 }
 
 /* Adds what the path names. With `all`, every element of each tag counts, not just the first. */

@@ -58,6 +58,7 @@ struct SfBinder {
     int depth;
     int highest_position; /* the largest n of any $n in the query being bound */
     PairList kernels;     /* registered functions, by what they do */
+    size_t source_bytes;  /* of the longest text that it has met */
 };
 
 SfBinder sf_binder(SfSession *session, Error *err);

@@ -5,7 +5,7 @@
 #include "base/process.h"
 #include "base/utf8.h"
 
-enum { WINDOW_BYTES = 256 << 10, FREE_EXPANSION_BYTES = 64 << 20 };
+enum { WINDOW_BYTES = 256 << 10 };
 
 void
 part_close(Part *part)
@@ -42,7 +42,7 @@ part_read_more(Part *part, Error *err)
     TRY(source_read(part->source, &part->window, MAX(held / 2, WINDOW_BYTES), &part->ended, err));
     part->rest = buf_str(&part->window);
     part->total_bytes += part->rest.len - held;
-    if (part->total_bytes > FREE_EXPANSION_BYTES &&
+    if (part->total_bytes > LIMIT_FREE_EXPANSION_BYTES &&
         part->total_bytes / LIMIT_WORKBOOK_EXPANSION > part->book->bytes.len)
         return error_set(err, ERR_RUN, "%s expands to more than the limit of %d times its size",
                          part->book->name, LIMIT_WORKBOOK_EXPANSION);

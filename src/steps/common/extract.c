@@ -114,14 +114,22 @@ extract_set(const Document *document, int column, Str text)
     end[column - found->config->columns.count] = arena_str(found->task->arena, text);
 }
 
+XmlText
+extract_xml_text(const Document *document)
+{
+    const char *encoding = document->is_file ? document->rows->config->files.encoding : "UTF-8";
+    return (XmlText){document->text, encoding, document->step->settings->budget, document->rest};
+}
+
 static Status
 extract_document(Extraction *found, Arena *scratch, Str text, Error *err)
 {
     const Step *step = found->task->step;
-    if (found->config->skip_empty && !str_trim(text).len)
+    ByteSource *rest = found->chunk ? found->chunk->rest : NULL;
+    if (found->config->skip_empty && !rest && !str_trim(text).len)
         return OK;
     arena_reset(scratch);
-    Document document = {step, text, found->chunk != NULL, scratch, found};
+    Document document = {step, text, found->chunk != NULL, scratch, found, rest};
     return ((const Extractor *)step->state)->extract(&document, err);
 }
 
@@ -163,9 +171,11 @@ extract_push(Task *task, Batch *batch, Error *err)
     Arena scratch = {0};
     Status st = OK;
     for (; st == OK && found.input_row < batch->rows; found.input_row++) {
+        size_t rows_before = found.rows;
         st = extract_document(&found, &scratch, texts->texts[found.input_row], err);
         if (st != ERR_ROW)
             continue;
+        found.rows = rows_before; /* a bad document gives none of its rows */
         const char *message = arena_text(task->arena, str_of(err->message));
         st = emit_found(&found, err);
         if (st == OK) {
@@ -192,7 +202,7 @@ Status
 extract_bind(Step *step, bool is_binary, Error *err)
 {
     static const FileFormat formats[] = {{.parse = parse_files},
-                                         {.parse = parse_files, .binary = true}};
+                                         {.parse = parse_files, .binary = true, .streams = true}};
     const ExtractConfig *config = step->config;
     Extractor *extractor = step->state;
     if (config->column && !(step->inputs.count && step->inputs.items[0]))

@@ -4,6 +4,7 @@
 #pragma once
 
 #include "data/cast.h"
+#include "io/xml.h"
 #include "steps/common/column_spec.h"
 #include "steps/common/file_feed.h"
 
@@ -32,6 +33,7 @@ typedef struct {
     bool is_file;   /* its bytes are as they were, if the format is binary */
     Arena *scratch; /* lasts for this document */
     Extraction *rows;
+    ByteSource *rest; /* what follows the text of a long file, if the format is binary */
 } Document;
 
 typedef struct {
@@ -42,13 +44,16 @@ typedef struct {
     const Cast **casts;
 } Extractor;
 
-/* Call it with `extract` set. */
+/* Call it with `extract` set. A binary format reads long files itself: see `rest`. */
 MUST_USE Status extract_bind(Step *step, bool is_binary, Error *err);
 
 /* Starts a row of NULLs. `line` is 1 if it is not known. */
 MUST_USE Status extract_add_row(const Document *document, int64_t line, Error *err);
 /* Sets a column of that row. The text is copied. */
 void extract_set(const Document *document, int column, Str text);
+
+/* For a step that reads XML. */
+XmlText extract_xml_text(const Document *document);
 
 MUST_USE Status extract_push(Task *task, Batch *batch, Error *err);
 MUST_USE Status extract_claim(Task *task, bool *claimed, Error *err);

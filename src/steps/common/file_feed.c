@@ -10,6 +10,9 @@
 #include "io/text.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+
+enum { STREAM_HEAD_BYTES = 64 << 10, LONG_RECORD_BYTES = 8 << 20 };
 
 #define QUERY_OPTION(member, option_kind)                                                          \
     .name = #member, .kind = (option_kind), .offset = offsetof(FileChoice, query.member)
@@ -265,8 +268,12 @@ sample_input(FileFeed *feed, Input *input, size_t *room_bytes, FileSample *sampl
         Buf bytes = {0};
         Status st = source_read(source, &bytes, *room_bytes, &head.whole, err);
         *room_bytes -= bytes.len;
-        head.text = arena_str(arena, buf_str(&bytes));
-        buf_free(&bytes);
+        bool is_large = bytes.len > LONG_RECORD_BYTES; /* too much so to have twice */
+        head.text = is_large ? buf_str(&bytes) : arena_str(arena, buf_str(&bytes));
+        if (is_large)
+            arena_defer(arena, free, bytes.data);
+        else
+            buf_free(&bytes);
         TRY(st);
         head.name = arena_text(arena, str_of(head.name));
         if (!feed->format->binary) {
@@ -503,6 +510,15 @@ read_more(FileFeed *feed, Cursor *cursor, Buf *bytes, size_t start, Error *err)
                          "%s, line %" PRId64 ": the record is longer than the limit of %zu MB%s%s",
                          cursor->next.name, cursor->next.line, LIMIT_RECORD_BYTES >> 20,
                          hint ? "; " : "", hint ? hint : "");
+    /* What is made of a record takes at least as much again. */
+    size_t budget_bytes = feed->step->settings->budget->limit_bytes;
+    if (held > MAX(budget_bytes / 2, LONG_RECORD_BYTES + feed->step->settings->block_bytes))
+        return error_set(
+            err, ERR_RUN,
+            "%s, line %" PRId64
+            ": the record does not fit in the memory budget of %zu MB; raise --memory%s%s",
+            cursor->next.name, cursor->next.line, budget_bytes >> 20, hint ? "; " : "",
+            hint ? hint : "");
     TRY(process_check_stop(err));
     size_t size_bytes = MAX(feed->step->settings->block_bytes, held / 4);
     return source_read(cursor->text, bytes, MIN(size_bytes, LIMIT_RECORD_BYTES + 64 - held),
@@ -555,6 +571,8 @@ cursor_cut_chunk(FileFeed *feed, Cursor *cursor, Lane *lane, Arena *arena, Error
         Str text = text_from(bytes, start);
         if (format->split && text.len > seen)
             size = format->split(feed->step, cursor->next.header, cursor->state, text, seen);
+        if (format->streams && text.len >= STREAM_HEAD_BYTES)
+            size = text.len;
         if (size)
             break;
         seen = text.len;
@@ -565,6 +583,8 @@ cursor_cut_chunk(FileFeed *feed, Cursor *cursor, Lane *lane, Arena *arena, Error
     buf_add_str(&cursor->tail, text_from(bytes, start + text.len));
     bytes->len = start + text.len;
     cursor->next.text = text;
+    cursor->next.rest = format->streams && !cursor->ended ? cursor->text : NULL;
+    cursor->ended |= format->streams;
     cursor->next.last = cursor->ended;
     *LIST_ADD(arena, &lane->chunks) = cursor->next;
     cursor->next.first = false;
@@ -590,7 +610,7 @@ fill_lane(FileFeed *feed, Cursor *cursor, Lane *lane, Arena *arena, Error *err)
         if (!cursor->text)
             break;
         TRY(cursor_cut_chunk(feed, cursor, lane, arena, err));
-    } while (!cursor->text &&
+    } while (!cursor->text && !cursor->next.rest &&
              lane->bytes.len + (size_t)lane->chunks.count * FILE_COST_BYTES < block_bytes);
     return OK;
 }
@@ -607,7 +627,8 @@ small_files_end(const FileFeed *feed, int first)
             break;
         room_bytes -= size_bytes + FILE_COST_BYTES;
     }
-    return end;
+    /* A stream is read in `produce`, so it must be the worker's own. */
+    return end + (feed->format->streams && end == first && end < feed->files.count);
 }
 
 Status

@@ -51,6 +51,7 @@ typedef struct {
     bool first, last;   /* of its input. Each input has a last chunk, if only an empty one */
     const void *header; /* what `begin` gave for its input */
     const void *state;  /* a copy, as left by the `split` that chose its start; zeroed if first */
+    ByteSource *rest;   /* if the format `streams`: what follows the text; NULL if nothing */
 } FileChunk;
 
 typedef struct {
@@ -83,6 +84,7 @@ typedef struct {
     Status (*parse)(Task *task, FileBlock block, Error *err);
     const char *long_record_hint; /* optional: the likely cause of passing LIMIT_RECORD_BYTES */
     bool binary;                  /* not text: neither decoded nor validated */
+    bool streams; /* binary, with no `split`: `parse` reads a long input itself, from `rest` */
 } FileFormat;
 
 typedef struct FileFeed FileFeed;

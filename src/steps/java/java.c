@@ -162,7 +162,8 @@ java_bind(Step *step, Error *err)
         *LIST_ADD(step->arena, &state->files) = fd;
     }
     TRY(file_write(state->files.items[FILE_SOURCE], "a temporary file", source, err));
-    Status st = jvm_run(step->arena, state->files.items[FILE_SOURCE], NULL, 0, err);
+    Status st =
+        jvm_run(step->arena, step->settings->budget, state->files.items[FILE_SOURCE], NULL, 0, err);
     return st == ERR_USAGE && config->code ? step_blame(step, config->code, st, err) : st;
 }
 
@@ -237,8 +238,8 @@ java_finish(Step *step, Error *err)
     Status st = file_write(files->items[FILE_SETUP], "a temporary file", buf_str(&setup), err);
     buf_free(&setup);
     TRY(st);
-    return jvm_run(step->arena, files->items[FILE_SOURCE], files->items + FILE_SETUP,
-                   files->count - FILE_SETUP, err);
+    return jvm_run(step->arena, step->settings->budget, files->items[FILE_SOURCE],
+                   files->items + FILE_SETUP, files->count - FILE_SETUP, err);
 }
 
 static Status

@@ -1,6 +1,7 @@
 #include "steps/java/jvm.h"
 
 #include "base/embed.h"
+#include "base/limits.h"
 #include "base/program.h"
 
 #include <ctype.h>
@@ -145,13 +146,15 @@ blame_code(Arena *arena, const char *output, Error *err)
 }
 
 TextList
-jvm_command(Arena *arena, int source)
+jvm_command(Arena *arena, const Budget *budget, int source)
 {
+    size_t heap_bytes = MAX(budget->limit_bytes, LIMIT_LEAST_SCRIPT_BYTES);
     const char *const words[] = {"java",
                                  "-Dfile.encoding=UTF-8",
                                  "-Duser.language=en", /* as our own masks, on any machine */
                                  "-Duser.country=US",
                                  "-XX:+UseSerialGC",
+                                 arena_printf(arena, "-Xmx%zum", heap_bytes >> 20),
                                  "-XX:-UsePerfData",
                                  "-Xlog:disable",
                                  "--source",
@@ -164,10 +167,11 @@ jvm_command(Arena *arena, int source)
 }
 
 Status
-jvm_run(Arena *arena, int source, const int *files, int count, Error *err)
+jvm_run(Arena *arena, const Budget *budget, int source, const int *files, int count, Error *err)
 {
     Buf output = {0};
-    Program program = {.arguments = jvm_command(arena, source), .errors = count ? NULL : &output};
+    Program program = {.arguments = jvm_command(arena, budget, source),
+                       .errors = count ? NULL : &output};
     for (int i = 0; i < count; i++)
         *LIST_ADD(arena, &program.arguments) = path_of(arena, files[i]);
     int exit_status = 0;

@@ -40,6 +40,9 @@ typedef struct {
     JsonPlan *plan;
     int column; /* of the input */
     bool keep, lenient_syntax;
+    /* Set if all that the step reads is level 1, an array at these keys: see slices.h. */
+    const JsonPath *only_array;
+    int array_field; /* that array, in level 0 */
 } JsonInput;
 
 typedef struct {

@@ -125,6 +125,23 @@ bind_column(Step *step, const JsonColumnSpec *spec, JsonColumn *column, Error *e
                           err);
 }
 
+static void
+note_only_array(Step *step)
+{
+    const FlattenConfig *config = step->config;
+    FlattenState *state = step->state;
+    const FlatLevel *first = &state->levels.items[1];
+    bool is_only = !config->keep && first->each != PATH_MEMBERS && first->path.steps.count;
+    for (int i = 0; i < first->path.steps.count; i++)
+        is_only &= first->path.steps.items[i].kind == PATH_KEY;
+    for (int i = 2; i < state->levels.count; i++)
+        is_only &= state->levels.items[i].parent > 0;
+    for (int i = 0; i < config->columns.count; i++)
+        is_only &= state->columns[i].level > 0;
+    state->input.only_array = is_only ? &first->path : NULL;
+    state->input.array_field = first->container_field;
+}
+
 static Status
 flatten_bind(Step *step, Error *err)
 {
@@ -137,6 +154,7 @@ flatten_bind(Step *step, Error *err)
     state->columns = NEW_ARRAY(step->arena, JsonColumn, config->columns.count);
     for (int i = 0; i < config->columns.count; i++)
         TRY(bind_column(step, &config->columns.items[i], &state->columns[i], err));
+    note_only_array(step);
     return OK;
 }
 

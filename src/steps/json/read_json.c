@@ -2,6 +2,7 @@
 #include "engine/run.h"
 #include "steps/json/documents.h"
 #include "steps/json/sample.h"
+#include "steps/json/slices.h"
 
 typedef struct {
     FileFeedConfig files;
@@ -21,7 +22,13 @@ typedef struct {
     bool inferred;
     int others_field;
     const Step *consumer; /* whose shredder reads the documents; see documents.h */
+    JsonLayout slices;    /* how to cut inside documents, if its root has steps; see slices.h */
 } ReadJsonState;
+
+typedef struct {
+    JsonLines lines;
+    bool is_sliced;
+} JsonHeader;
 
 /* One block on one worker. */
 typedef struct {
@@ -30,6 +37,7 @@ typedef struct {
     FileBlock block;
     JsonWorker *worker;
     ArenaMark mark;
+    JsonSlice slice; /* the block's first document, if it was begun in an earlier block */
 } Parse;
 
 extern const StepType step_type_expand_json, step_type_flatten;
@@ -65,26 +73,35 @@ json_begin(const Step *step, Arena *arena, const FileHead *head, size_t *used_by
     const ReadJsonState *state = step->state;
     JsonLines lines = json_sniff_lines(&state->layout, head->text, head->whole);
     *used_bytes = lines == JSON_LINES_UNKNOWN ? FILE_NEEDS_MORE : 0;
-    *header = memcpy(NEW(arena, JsonLines), &lines, sizeof lines);
+    JsonHeader *found = NEW(arena, JsonHeader);
+    *found = (JsonHeader){lines, state->slices.root.steps.count && lines == JSON_LINES_NO &&
+                                     str_starts_with(str_trim(head->text), STR("{"))};
+    *header = found;
     return OK;
 }
 
 static size_t
 json_cut(const Step *step, const void *header, void *splitter, Str text, size_t seen_bytes)
 {
-    return json_split(&((const ReadJsonState *)step->state)->layout, splitter, text);
+    const ReadJsonState *state = step->state;
+    bool is_sliced = ((const JsonHeader *)header)->is_sliced;
+    return json_split(is_sliced ? &state->slices : &state->layout, splitter, text);
 }
 
 static Status
-find_records(FileBlock block, JsonRecords *records, Error *err)
+find_records(Parse *parse, Error *err)
 {
-    for (int i = 0; i < block.count; i++) {
-        FileChunk chunk = block.items[i];
+    const ReadJsonState *state = parse->task->step->state;
+    for (int i = 0; i < parse->block.count; i++) {
+        FileChunk chunk = parse->block.items[i];
         if (!chunk.text.len && chunk.first)
             continue;
-        const JsonSplitter *splitter = chunk.state;
-        bool lines = *(const JsonLines *)chunk.header == JSON_LINES_YES;
-        TRY(json_records_add(records, chunk, splitter->cut, lines, err));
+        const JsonHeader *header = chunk.header;
+        JsonCut cut = ((const JsonSplitter *)chunk.state)->cut;
+        if (header->is_sliced &&
+            json_slice_mend(parse->task->arena, &state->slices.root, &chunk, &cut, &parse->slice))
+            parse->records.flush = NULL; /* it would free the mended text */
+        TRY(json_records_add(&parse->records, chunk, cut, header->lines == JSON_LINES_YES, err));
     }
     return OK;
 }
@@ -127,13 +144,17 @@ whole_records(Task *task, const JsonRecords *records)
 }
 
 static Status
-emit_records(const Parse *parse, Error *err)
+emit_records(Parse *parse, Error *err)
 {
     Task *task = parse->task;
     const JsonRecords *records = &parse->records;
     JsonWorker *worker = parse->worker;
     const ReadJsonConfig *config = task->step->config;
     const ReadJsonState *state = task->step->state;
+    if (parse->slice.array && !(task->errors.list.count && !task->errors.list.items[0].row)) {
+        TRY(json_slice_resume(&parse->slice, state->consumer->state, records->shredder, err));
+        task->step->counters.rows_read--;
+    }
     Batch *raw = batch_new(task->arena, (size_t)records->texts.count, 1);
     Column *columns = NEW_ARRAY(task->arena, Column, 2);
     columns[0] = (Column){TYPE_OF(TYPE_TEXT), .texts = records->texts.items};
@@ -185,7 +206,7 @@ json_parse(Task *task, FileBlock block, Error *err)
                    block,
                    worker,
                    arena_mark(task->arena)};
-    Status status = find_records(block, &parse.records, err);
+    Status status = find_records(&parse, err);
     /* A bad row before the broken text is the one to report, as it would be in a smaller block. */
     if (parse.records.texts.count)
         TRY(emit_records(&parse, err));
@@ -321,8 +342,15 @@ read_json_open(Step *step, Error *err)
     if (type != &step_type_expand_json && type != &step_type_flatten)
         return OK;
     const JsonInput *input = reader->state;
-    if (input && input->plan && input->column == 0)
-        ((ReadJsonState *)step->state)->consumer = reader;
+    if (!input || !input->plan || input->column != 0)
+        return OK;
+    ReadJsonState *state = step->state;
+    state->consumer = reader;
+    /* A document is set aside as a whole, and has one line. A cluster's cuts are made earlier. */
+    if (input->only_array && input->only_array->steps.count <= JSON_ROOT_MAX_STEPS &&
+        !state->layout.root.steps.count && !step_tolerates_errors(step) &&
+        !step_tolerates_errors(reader) && !config->files.line_column && !step->share)
+        state->slices = (JsonLayout){*input->only_array, true, .least_bytes = JSON_SLICE_BYTES};
     return OK;
 }
 

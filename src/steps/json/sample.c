@@ -79,13 +79,18 @@ static Status
 observe_sample(Arena *arena, FileFeed *feed, JsonRecords *records, ObservedList *seen, Error *err)
 {
     FileSample sample = {0};
-    for (size_t size = SAMPLE_BYTES; !records->texts.count && size <= LIMIT_RECORD_BYTES;
-         size *= 4) {
+    for (size_t size = SAMPLE_BYTES; !records->texts.count;
+         size = MIN(4 * size, LIMIT_RECORD_BYTES)) {
         TRY(file_feed_sample(feed, size, &sample, err));
         for (int i = 0; i < sample.count; i++)
             TRY(read_head(records, &sample.items[i], err));
         if (!sample.count || sample.items[sample.count - 1].whole)
             break;
+        if (!records->texts.count && size == LIMIT_RECORD_BYTES)
+            return error_set(err, ERR_RUN,
+                             "%s: the first record is longer than the limit of %zu MB; if the "
+                             "records are in an array inside it, name that with `root`",
+                             sample.items[0].name, LIMIT_RECORD_BYTES >> 20);
     }
     TRY(observe_records(arena, records, seen, err));
     if (seen->count || !records->errors->list.count)

@@ -1,8 +1,14 @@
 /* assert: checks rows, and passes on those that hold. One that does not is a row error. As in SQL,
- * a NULL passes every check but not_null. */
+ * a NULL passes every check but not_null.
+ *
+ * For `unique`, rows stream past a table of the keys seen. If that outgrows the budget it is
+ * frozen: the rest of the input is sorted by key to find the repeats, then back into order, and
+ * only then judged, so that bad rows come in the same order. */
 #include "base/key_table.h"
+#include "engine/holding.h"
 #include "steps/common/step_expr.h"
 #include "steps/relational/join_table.h"
+#include "steps/relational/sorter.h"
 
 #include <inttypes.h>
 
@@ -35,6 +41,11 @@ typedef struct {
     IntList no_columns;
     JoinTable *referenced;
     atomic_int_fast64_t passed;
+    /* Once the table is frozen. */
+    SortCursor by_key;
+    Schema marked; /* the input, and for a repeat the origin of the first row with its key */
+    Sorter *by_position;
+    atomic_bool will_fail;
 } AssertState;
 
 static const Option range_options[] = {
@@ -131,6 +142,10 @@ assert_bind(Step *step, Error *err)
         TRY(add_bound(step, range->column, "<=", range->max, err));
     }
     TRY(key_parts_bind(step, &config->unique, config->match.ignore_case, &state->unique, err));
+    if (!state->unique.count)
+        step_never_holds(step);
+    state->marked = schema_copy(step->arena, step_output(step));
+    schema_add(step->arena, &state->marked, "first", TYPE_OF(TYPE_INT));
     return bind_reference(step, err);
 }
 
@@ -195,47 +210,115 @@ note_repeat(Task *task, Batch *batch, size_t row, int64_t first_origin)
                    first);
 }
 
-/* A row that failed another check does not take its key. */
 static Status
-check_unique(Task *task, Batch *batch, Error *err)
+check_each(Task *task, Batch *batch, Error *err)
 {
-    AssertState *state = task->step->state;
-    const KeyParts *parts = &state->unique;
-    const Str *all_keys = key_encode(task->arena, batch, parts->items, parts->count);
+    check_values(task, batch);
+    return ((AssertState *)task->step->state)->referenced ? check_references(task, batch, err) : OK;
+}
+
+/* The rows that take part in `unique`. One that failed another check does not take its key. */
+typedef struct {
+    const Str *all_keys;
+    Str *keys;
+    uint32_t *rows, *ids;
+    size_t count, bad_count;
+} Keyed;
+
+static Keyed
+find_keyed(Task *task, Batch *batch)
+{
+    const KeyParts *parts = &((AssertState *)task->step->state)->unique;
     const uint8_t *nulls = key_nulls(task->arena, batch, parts->items, parts->count);
-    const int64_t *origins = batch_origins(batch);
     uint8_t *bad = arena_zalloc(task->arena, batch->rows);
     for (int i = 0; i < task->errors.list.count; i++)
         bad[task->errors.list.items[i].row] = 1;
-    Str *keys = RAW_ARRAY(task->arena, Str, batch->rows);
-    uint32_t *rows = RAW_ARRAY(task->arena, uint32_t, batch->rows);
-    size_t count = 0;
+    Keyed keyed = {key_encode(task->arena, batch, parts->items, parts->count),
+                   RAW_ARRAY(task->arena, Str, batch->rows),
+                   RAW_ARRAY(task->arena, uint32_t, batch->rows),
+                   RAW_ARRAY(task->arena, uint32_t, batch->rows)};
     for (size_t row = 0; row < batch->rows; row++) {
-        keys[count] = all_keys[row];
-        rows[count] = (uint32_t)row;
-        count += !bad[row] && !(nulls && nulls[row]);
+        keyed.keys[keyed.count] = keyed.all_keys[row];
+        keyed.rows[keyed.count] = (uint32_t)row;
+        keyed.count += !bad[row] && !(nulls && nulls[row]);
+        keyed.bad_count += bad[row];
     }
-    uint32_t *ids = RAW_ARRAY(task->arena, uint32_t, count);
+    return keyed;
+}
 
-    TRY(task_wait_turn(task, err));
+static int64_t
+first_origin(const AssertState *state, uint32_t id)
+{
+    return ((const int64_t *)(void *)state->first_origins.data)[id];
+}
+
+static void
+insert_keys(Task *task, Batch *batch, const Keyed *keyed)
+{
+    Step *step = task->step;
+    AssertState *state = step->state;
+    const int64_t *origins = batch_origins(batch);
     size_t next_id = state->seen.count;
-    key_table_insert(&state->seen, keys, count, ids);
-    for (size_t i = 0; i < count; i++) {
-        if (ids[i] == next_id) {
-            buf_add(&state->first_origins, &(int64_t){origins ? origins[rows[i]] : 0},
+    key_table_insert(&state->seen, keyed->keys, keyed->count, keyed->ids);
+    for (size_t i = 0; i < keyed->count; i++) {
+        if (keyed->ids[i] == next_id) {
+            buf_add(&state->first_origins, &(int64_t){origins ? origins[keyed->rows[i]] : 0},
                     sizeof(int64_t));
             next_id++;
         } else {
-            note_repeat(task, batch, rows[i], ((const int64_t *)state->first_origins.data)[ids[i]]);
+            note_repeat(task, batch, keyed->rows[i], first_origin(state, keyed->ids[i]));
         }
     }
+    /* The charge covers the next doubling, during which the old table is there too. */
     size_t size_bytes = key_table_size_bytes(&state->seen) + state->first_origins.capacity;
-    if (size_bytes > state->charged_bytes) {
-        TRY(budget_charge(task->step->settings->budget, size_bytes - state->charged_bytes,
-                          "the unique keys", err));
-        state->charged_bytes = size_bytes;
+    Budget *budget = step->settings->budget;
+    if (state->seen.count > INT32_MAX / 2 ||
+        !budget_track(budget, &state->charged_bytes, 3 * size_bytes)) {
+        budget_track(budget, &state->charged_bytes, size_bytes);
+        state->by_key.sorter = sorter_new(step->settings, step->inputs.items[0]);
+        state->by_position = sorter_new(step->settings, &state->marked);
     }
-    return OK;
+}
+
+static Rows
+with_firsts(Rows rows, const Column *firsts)
+{
+    rows = (Rows){batch_extend(rows.batch, 1), NULL, rows.positions};
+    batch_set(rows.batch, rows.batch->count - 1, firsts);
+    return rows;
+}
+
+static void
+count_deferred(AssertState *state, size_t rows, size_t failing)
+{
+    state->passed += (int64_t)(rows - failing);
+    if (failing)
+        state->will_fail = true;
+}
+
+static Status
+push_frozen(Task *task, Batch *batch, const Keyed *keyed, Error *err)
+{
+    AssertState *state = task->step->state;
+    task->errors.list.count = 0;
+    key_table_find(&state->seen, keyed->keys, keyed->count, keyed->ids);
+    Column *firsts = column_new_null(task->arena, TYPE_OF(TYPE_INT), batch->rows);
+    uint8_t *unseen = NEW_ARRAY(task->arena, uint8_t, batch->rows);
+    size_t repeats = 0;
+    for (size_t i = 0; i < keyed->count; i++) {
+        unseen[keyed->rows[i]] = keyed->ids[i] == KEY_MISSING;
+        repeats += keyed->ids[i] != KEY_MISSING;
+        if (keyed->ids[i] != KEY_MISSING)
+            column_put(firsts, keyed->rows[i],
+                       (Value){.integer = first_origin(state, keyed->ids[i])});
+    }
+    count_deferred(state, batch->rows - (keyed->count - repeats), keyed->bad_count + repeats);
+    Rows rows = {batch, keys_framed(task->arena, keyed->all_keys, NULL, batch->rows),
+                 positions_next(task, &((SorterLocal *)task->local)->numbering, batch->rows)};
+    TRY(sorter_add(state->by_position, task->worker_index,
+                   rows_filter(with_firsts(rows, firsts), unseen, false), err));
+    return sorter_add(state->by_key.sorter, task->worker_index, rows_filter(rows, unseen, true),
+                      err);
 }
 
 static Status
@@ -244,16 +327,78 @@ assert_push(Task *task, Batch *batch, Error *err)
     AssertState *state = task->step->state;
     if (task->input)
         return join_table_add(state->referenced, task, batch, err);
-    check_values(task, batch);
-    if (state->referenced)
-        TRY(check_references(task, batch, err));
-    if (state->unique.count)
-        TRY(check_unique(task, batch, err));
+    TRY(check_each(task, batch, err));
+    if (state->unique.count) {
+        Keyed keyed = find_keyed(task, batch);
+        TRY(task_wait_turn(task, err));
+        if (state->by_position) {
+            task_end_turn(task);
+            return push_frozen(task, batch, &keyed, err);
+        }
+        insert_keys(task, batch, &keyed);
+    }
     Batch *out = batch_extend(batch, 0);
     TRY(task_reject(task, batch, &out, err));
     state->passed += (int64_t)out->rows;
     task_emit(task, PORT_MAIN, out);
     return OK;
+}
+
+static Status
+mark_repeats(AssertState *state, Error *err)
+{
+    SortCursor *cursor = &state->by_key;
+    Neighbours neighbours = {0};
+    int64_t first = 0;
+    Status st = sorter_seal(cursor->sorter, err);
+    for (; st == OK && (st = sort_cursor_fill(cursor, err)) == OK && cursor->count;
+         cursor->at = cursor->count) {
+        const uint8_t *starts =
+            neighbours_mark(&neighbours, &cursor->arena, cursor->rows.keys, cursor->count);
+        const int64_t *origins = batch_origins(cursor->rows.batch);
+        Column *firsts = column_new_null(&cursor->arena, TYPE_OF(TYPE_INT), cursor->count);
+        size_t repeats = 0;
+        for (size_t row = 0; row < cursor->count; row++) {
+            repeats += !starts[row];
+            if (starts[row])
+                first = origins ? origins[row] : 0;
+            else
+                column_put(firsts, row, (Value){.integer = first});
+        }
+        count_deferred(state, cursor->count, repeats);
+        st = sorter_add(state->by_position, 0, with_firsts(cursor->rows, firsts), err);
+    }
+    neighbours_free(&neighbours);
+    sort_cursor_free(cursor);
+    return st == OK ? sorter_seal(state->by_position, err) : st;
+}
+
+static Status
+assert_claim(Task *task, bool *claimed, Error *err)
+{
+    return sorter_claim(((AssertState *)task->step->state)->by_position, task, claimed, err);
+}
+
+static Status
+assert_produce(Task *task, Error *err)
+{
+    Batch *batch = sorter_claimed(((AssertState *)task->step->state)->by_position, task).batch;
+    const Column *firsts = batch_column(batch, batch->count - 1);
+    batch->count--;
+    TRY(check_each(task, batch, err));
+    for (size_t row = 0; row < batch->rows; row++)
+        if (!column_is_null(firsts, row))
+            note_repeat(task, batch, row, firsts->ints[row]);
+    return task_emit_valid(task, batch, batch_extend(batch, 0), err);
+}
+
+static void
+forget_keys(Step *step)
+{
+    AssertState *state = step->state;
+    key_table_free(&state->seen);
+    buf_free(&state->first_origins);
+    budget_track(step->settings->budget, &state->charged_bytes, 0);
 }
 
 static Status
@@ -266,7 +411,13 @@ static Status
 assert_finish(Step *step, Error *err)
 {
     const AssertConfig *config = step->config;
-    int64_t passed = ((AssertState *)step->state)->passed;
+    AssertState *state = step->state;
+    forget_keys(step);
+    if (state->by_position)
+        TRY(mark_repeats(state, err));
+    if (state->will_fail && !step_tolerates_errors(step))
+        return OK; /* that row is the one to report */
+    int64_t passed = state->passed;
     bool few = passed < config->min_rows, many = config->max_rows >= 0 && passed > config->max_rows;
     if (!step->needs_all_rows || (!few && !many))
         return OK;
@@ -279,9 +430,9 @@ assert_close(Step *step)
 {
     AssertState *state = step->state;
     join_table_free(state->referenced);
-    key_table_free(&state->seen);
-    buf_free(&state->first_origins);
-    budget_refund(step->settings->budget, state->charged_bytes);
+    forget_keys(step);
+    sort_cursor_free(&state->by_key);
+    sorter_free(state->by_position);
 }
 
 const StepType step_type_assert = {
@@ -290,10 +441,13 @@ const StepType step_type_assert = {
     .options = assert_options,
     .config_size = sizeof(AssertConfig),
     .state_size = sizeof(AssertState),
+    .local_size = sizeof(SorterLocal),
     .ordered = true,
     .bind = assert_bind,
     .push = assert_push,
     .input_done = assert_input_done,
     .finish = assert_finish,
+    .claim = assert_claim,
+    .produce = assert_produce,
     .close = assert_close,
 };

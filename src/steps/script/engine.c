@@ -3,17 +3,20 @@
 
 #include "base/dynlib.h"
 #include "base/embed.h"
+#include "base/limits.h"
 #include "base/mem.h"
 #include "base/process.h"
 #include "data/json_text.h"
 
 #include <JavaScriptCore/JavaScript.h>
 #include <inttypes.h>
+#include <sys/resource.h>
 
 /* Exported, but in no public header. */
 typedef bool (*ShouldTerminate)(JSContextRef context, void *data);
 void JSContextGroupSetExecutionTimeLimit(JSContextGroupRef group, double seconds,
                                          ShouldTerminate callback, void *data);
+JSObjectRef JSGetMemoryUsageStatistics(JSContextRef context);
 
 #define JSC_FUNCTIONS(X)                                                                           \
     X(JSClassCreate)                                                                               \
@@ -22,6 +25,8 @@ void JSContextGroupSetExecutionTimeLimit(JSContextGroupRef group, double seconds
     X(JSContextGetGroup)                                                                           \
     X(JSContextGroupSetExecutionTimeLimit)                                                         \
     X(JSEvaluateScript)                                                                            \
+    X(JSGetMemoryUsageStatistics)                                                                  \
+    X(JSValueToNumber)                                                                             \
     X(JSGlobalContextCreate)                                                                       \
     X(JSGlobalContextRelease)                                                                      \
     X(JSObjectCallAsFunction)                                                                      \
@@ -50,7 +55,7 @@ EMBED_TEXT(script_runtime_value, "steps/script/runtime/value.js");
 EMBED_TEXT(script_runtime_rhino, "steps/script/runtime/rhino.js");
 EMBED_TEXT(script_runtime_program, "steps/script/runtime/program.js");
 
-enum { TICKS_A_SECOND = 4 };
+enum { TICKS_A_SECOND = 20 };
 
 struct ScriptEngine {
     ScriptHost host;
@@ -60,7 +65,8 @@ struct ScriptEngine {
     volatile int32_t progress; /* the script counts its rows here */
     int32_t last_progress;
     int64_t idle_ticks;
-    bool timed_out;
+    size_t weighed_at_bytes; /* the process's peak when the script's heap was last measured */
+    bool timed_out, is_too_large;
 };
 
 static JSValueRef
@@ -108,6 +114,35 @@ call_host(JSContextRef context, JSObjectRef function, JSObjectRef self, size_t c
     return value;
 }
 
+static JSValueRef
+get(JSContextRef context, JSObjectRef object, const char *name)
+{
+    JSStringRef key = jsc.JSStringCreateWithUTF8CString(name);
+    JSValueRef value = jsc.JSObjectGetProperty(context, object, key, NULL);
+    jsc.JSStringRelease(key);
+    return value;
+}
+
+static size_t
+allowed_bytes(const ScriptEngine *engine)
+{
+    return MAX(engine->host.settings->budget->limit_bytes, LIMIT_LEAST_SCRIPT_BYTES);
+}
+
+/* Measuring the heap is slow, so it is done only as the whole process grows past the budget. */
+static bool
+is_too_large(ScriptEngine *engine, JSContextRef context)
+{
+    struct rusage usage = {0};
+    getrusage(RUSAGE_SELF, &usage);
+    size_t peak_bytes = (size_t)usage.ru_maxrss << 10;
+    if (peak_bytes < MAX(allowed_bytes(engine), engine->weighed_at_bytes / 8 * 9))
+        return false;
+    engine->weighed_at_bytes = peak_bytes;
+    JSValueRef size = get(context, jsc.JSGetMemoryUsageStatistics(context), "heapSize");
+    return jsc.JSValueToNumber(context, size, NULL) > (double)allowed_bytes(engine);
+}
+
 static bool
 should_stop(JSContextRef context, void *data)
 {
@@ -115,7 +150,8 @@ should_stop(JSContextRef context, void *data)
     engine->idle_ticks = engine->progress == engine->last_progress ? engine->idle_ticks + 1 : 0;
     engine->last_progress = engine->progress;
     engine->timed_out = engine->idle_ticks >= engine->host.time_limit_s * TICKS_A_SECOND;
-    if (engine->timed_out || process_stop_requested())
+    engine->is_too_large |= is_too_large(engine, context);
+    if (engine->timed_out || engine->is_too_large || process_stop_requested())
         return true;
     jsc.JSContextGroupSetExecutionTimeLimit(jsc.JSContextGetGroup(context), 1.0 / TICKS_A_SECOND,
                                             should_stop, engine);
@@ -126,6 +162,9 @@ static Status
 report(ScriptEngine *engine, JSValueRef exception, Error *err)
 {
     TRY(process_check_stop(err));
+    if (engine->is_too_large)
+        return error_set(err, ERR_RUN, "the script's data does not fit in %zu MB; raise --memory",
+                         allowed_bytes(engine) >> 20);
     if (engine->timed_out)
         return error_set(err, ERR_RUN,
                          "the script computed for more than its time_limit of %" PRId64
@@ -133,15 +172,6 @@ report(ScriptEngine *engine, JSValueRef exception, Error *err)
                          engine->host.time_limit_s);
     return error_set(err, ERR_RUN, "%.*s",
                      STR_ARG(text_of(engine->context, exception, &engine->scratch)));
-}
-
-static JSValueRef
-get(JSContextRef context, JSObjectRef object, const char *name)
-{
-    JSStringRef key = jsc.JSStringCreateWithUTF8CString(name);
-    JSValueRef value = jsc.JSObjectGetProperty(context, object, key, NULL);
-    jsc.JSStringRelease(key);
-    return value;
 }
 
 static void
@@ -169,6 +199,7 @@ script_engine_new(const ScriptHost *host, ScriptEngine **made, Error *err)
     TRY(jsc_load(err));
     ScriptEngine *engine = *made = mem_alloc(sizeof *engine);
     *engine = (ScriptEngine){.host = *host, .context = jsc.JSGlobalContextCreate(NULL)};
+    engine->host.rhino.budget = host->settings->budget;
     JSContextRef context = engine->context;
     jsc.JSContextGroupSetExecutionTimeLimit(jsc.JSContextGetGroup(context), 1.0 / TICKS_A_SECOND,
                                             should_stop, engine);

@@ -18,7 +18,8 @@ enum { READ_BYTES = 16 << 10, STOP_CHECK_MS = 200 };
 static Status
 start(Rhino *rhino, Arena *arena, Error *err)
 {
-    *rhino = (Rhino){.started = true, .channel = -1, .source = -1, .errors = -1};
+    *rhino = (Rhino){
+        .budget = rhino->budget, .started = true, .channel = -1, .source = -1, .errors = -1};
     TRY(file_open_temp(&rhino->source, err));
     TRY(file_open_temp(&rhino->errors, err));
     TRY(file_write(rhino->source, "a temporary file", str_of(jvm_rhino_source), err));
@@ -27,7 +28,7 @@ start(Rhino *rhino, Arena *arena, Error *err)
         return error_system(err, "cannot make a socket");
     rhino->channel = ends[0];
     const char *own = getenv("CLASSPATH");
-    Program program = {.arguments = jvm_command(arena, rhino->source)};
+    Program program = {.arguments = jvm_command(arena, rhino->budget, rhino->source)};
     *LIST_ADD(arena, &program.environment) = arena_printf(
         arena, "CLASSPATH=%s%s/usr/share/java/rhino.jar", own ? own : "", own ? ":" : "");
     Status st = program_start(arena, &program, ends[1], rhino->errors, &rhino->pid, err);

@@ -2,6 +2,7 @@
  * runtime/Rhino.java talk through it, a line of JSON at a time. */
 #pragma once
 
+#include "base/budget.h"
 #include "base/buf.h"
 
 #include <sys/types.h>
@@ -13,6 +14,7 @@ typedef struct {
     int channel, source, errors;
     Status status; /* once it is not OK, every exchange gives `failure` */
     Error failure;
+    const Budget *budget; /* set before the first exchange */
 } Rhino;
 
 /* Sends a line and gives the next that comes. The first starts the JVM, and gives ERR_OFFLINE if

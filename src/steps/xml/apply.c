@@ -81,12 +81,23 @@ note_first(void *context, xmlError *error)
 }
 
 static Status
+parse_own_file(Step *step, xmlDoc **document, Error *err)
+{
+    const char *file = ((const ApplyConfig *)step->config)->file;
+    Str text;
+    TRY(xml_start(err));
+    TRY(file_slurp(step->arena, file, &text, err));
+    if (xml_parse(step->arena, (XmlText){text}, NULL, document, err) != OK)
+        return error_context(err, ERR_RUN, "%s", file);
+    return OK;
+}
+
+static Status
 check_open(Step *step, Error *err)
 {
     const ApplyConfig *config = step->config;
     Apply *state = step->state;
-    TRY(xml_start(err));
-    TRY(file_slurp(step->arena, config->file, &(Str){0}, err));
+    TRY(parse_own_file(step, &(xmlDoc *){NULL}, err)); /* for the limits */
     *err->message = 0;
     xmlSchemaParserCtxt *parser = libxml.xmlSchemaNewParserCtxt(config->file);
     libxml.xmlSchemaSetParserStructuredErrors(parser, note_first, err);
@@ -111,13 +122,9 @@ transform_open(Step *step, Error *err)
 {
     const ApplyConfig *config = step->config;
     Apply *state = step->state;
-    Str text;
     xmlDoc *document = NULL;
-    TRY(xml_start(err));
+    TRY(parse_own_file(step, &document, err));
     TRY(libxslt_load(err));
-    TRY(file_slurp(step->arena, config->file, &text, err));
-    if (xml_parse(step->arena, text, NULL, NULL, &document, err) != OK)
-        return error_context(err, ERR_RUN, "%s", config->file);
     xmlChar *version =
         libxml.xmlGetProp(libxml.xmlDocGetRootElement(document), (const xmlChar *)"version");
     bool is_newer = version && *version > '1';
@@ -173,13 +180,15 @@ apply_push(Task *task, Batch *batch, Error *err)
         Arena scratch = {0};
         xmlDoc *document = NULL;
         Value result = {.null = state->schema != NULL};
-        Status st =
-            xml_parse(&scratch, texts->texts[row], texts->type.kind == TYPE_BINARY ? NULL : "UTF-8",
-                      NULL, &document, err);
+        XmlText text = {texts->texts[row], texts->type.kind == TYPE_BINARY ? NULL : "UTF-8",
+                        task->step->settings->budget};
+        Status st = xml_parse(&scratch, text, NULL, &document, err);
         if (st == OK)
             st = state->schema ? validate(state, document, err)
                                : transform(task, document, &result.text, err);
         arena_free(&scratch);
+        if (st == ERR_RUN)
+            return st;
         if (st != OK && state->schema)
             result = (Value){.text = arena_str(task->arena, str_of(err->message))};
         else if (st != OK)

@@ -109,7 +109,8 @@ join(Task *task, Arena *scratch, Str text, Str *joined, Error *err)
     xmlDoc *document = NULL, *part = NULL;
     xmlXPathCompExpr *path = NULL;
     xmlNode *parent = NULL;
-    TRY(xml_parse(scratch, text, "UTF-8", NULL, &document, err));
+    Budget *budget = task->step->settings->budget;
+    TRY(xml_parse(scratch, (XmlText){text, "UTF-8", budget}, NULL, &document, err));
     xmlXPathContext *context = xpath_context(scratch, document, true);
     TRY(xpath_compile(scratch, context, config->into, &path, err));
     for (int i = 0; i < state->elements.count; i++) {
@@ -127,7 +128,7 @@ join(Task *task, Arena *scratch, Str text, Str *joined, Error *err)
         if (!parent || parent->type != XML_ELEMENT_NODE)
             return error_set(err, ERR_ROW, "%s finds no element (the key is '%s')",
                              config->key_is_path ? "the key" : config->into, element->key);
-        TRY(xml_parse(scratch, element->xml, "UTF-8", NULL, &part, err));
+        TRY(xml_parse(scratch, (XmlText){element->xml, "UTF-8", budget}, NULL, &part, err));
         libxml.xmlAddChild(parent,
                            libxml.xmlDocCopyNode(libxml.xmlDocGetRootElement(part), document, 1));
         arena_release(scratch, mark);

@@ -43,10 +43,10 @@ typedef struct {
     XmlListener listener;
     const Document *document;
     LIST(Level) levels;
-    Buf path, text;
+    Buf path, text, name;
     int64_t last_id, line, column;
     Status status;
-    Error error;
+    Error *err;
 } Walk;
 
 static const Option events_options[] = {
@@ -60,7 +60,7 @@ static const Option events_options[] = {
 
 /* With no `name`, it is the element's. */
 static void
-add_event(Walk *walk, int kind, const xmlChar *name, Str value)
+add_event(Walk *walk, int kind, const char *name, Str value)
 {
     const EventsConfig *config = walk->document->step->config;
     const int *facts = ((const Events *)walk->document->step->state)->facts;
@@ -72,13 +72,13 @@ add_event(Walk *walk, int kind, const xmlChar *name, Str value)
                              [PATH] = path,
                              [PARENT_PATH] =
                                  depth ? str_slice(path, 0, parent->path_end) : (Str){0},
-                             [NAME] = name    ? str_of((const char *)name)
+                             [NAME] = name    ? str_of(name)
                                       : depth ? str_slice(path, parent->path_end + 1, path.len)
                                               : (Str){0},
                              [VALUE] = config->trim && value.ptr ? str_trim(value) : value};
     if (walk->status != OK || (kind == TEXT && !texts[VALUE].len))
         return;
-    walk->status = extract_add_row(walk->document, MAX(walk->line, 1), &walk->error);
+    walk->status = extract_add_row(walk->document, MAX(walk->line, 1), walk->err);
     for (int i = 0; walk->status == OK && i < config->extract.columns.count; i++) {
         char digits[NUMBER_TEXT_BYTES];
         if (facts[i] < KIND && (depth || facts[i] != PARENT_ID))
@@ -91,88 +91,88 @@ add_event(Walk *walk, int kind, const xmlChar *name, Str value)
 
 /* Gives the text before a tag, and moves on to where that tag ends. */
 static Walk *
-reach_tag(xmlParserCtxt *parser, int opening_bytes, int closing_bytes)
+reach_tag(XmlListener *listener, int opening_bytes, int closing_bytes)
 {
-    Walk *walk = (Walk *)xml_listener(parser);
+    Walk *walk = (Walk *)listener;
     walk->column += opening_bytes;
     add_event(walk, TEXT, NULL, buf_str(&walk->text));
     walk->text.len = 0;
-    walk->line = parser->input->line;
-    walk->column = parser->input->col + closing_bytes;
-    if (walk->status != OK)
-        libxml.xmlStopParser(parser);
+    walk->line = listener->parser->input->line;
+    walk->column = listener->parser->input->col + closing_bytes;
     return walk;
 }
 
-static const xmlChar *
-full_name(const Walk *walk, const xmlChar *prefix, const xmlChar *name)
+/* It lasts until the next call. */
+static const char *
+full_name(Walk *walk, const char *prefix, const char *name)
 {
     if (!prefix || !((const EventsConfig *)walk->document->step->config)->namespaces)
         return name;
-    return (const xmlChar *)arena_printf(walk->document->scratch, "%s:%s", prefix, name);
+    walk->name.len = 0;
+    buf_printf(&walk->name, "%s:%s", prefix, name);
+    return buf_text(&walk->name);
 }
 
-static void
-on_start(void *context, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri,
-         int space_count, const xmlChar **spaces, int count, int defaulted,
-         const xmlChar **attributes)
+static Status
+on_start(XmlListener *listener, const XmlElement *element, Error *err)
 {
-    xmlParserCtxt *parser = context;
-    Walk *walk = reach_tag(parser, 1, *parser->input->cur == '/' ? 2 : 1);
-    if (walk->status != OK)
-        return;
-    buf_printf(&walk->path, "/%s", full_name(walk, prefix, name));
+    Walk *walk = reach_tag(listener, 1, *listener->parser->input->cur == '/' ? 2 : 1);
+    buf_add_char(&walk->path, '/');
+    buf_add_text(&walk->path, full_name(walk, element->prefix, element->name));
     *LIST_ADD(walk->document->scratch, &walk->levels) = (Level){++walk->last_id, walk->path.len};
     add_event(walk, START, NULL, (Str){0});
     const EventsConfig *config = walk->document->step->config;
-    for (const xmlChar **each = spaces; config->namespaces && space_count--; each += 2)
-        add_event(walk, NAMESPACE, each[0] ? each[0] : (const xmlChar *)"",
-                  str_of((const char *)each[1]));
-    for (const xmlChar **each = attributes; count--; each += 5)
+    const char **each = (const char **)element->spaces;
+    for (int i = 0; config->namespaces && i < element->space_count; i++, each += 2)
+        add_event(walk, NAMESPACE, each[0] ? each[0] : "", str_of(each[1]));
+    each = (const char **)element->attributes;
+    for (int i = 0; i < element->attribute_count; i++, each += 5)
         add_event(walk, ATTRIBUTE, full_name(walk, each[1], each[0]),
-                  (Str){(const char *)each[3], (size_t)(each[4] - each[3])});
+                  (Str){each[3], (size_t)(each[4] - each[3])});
+    return walk->status;
 }
 
-static void
-on_end(void *parser, const xmlChar *name, const xmlChar *prefix, const xmlChar *uri)
+static Status
+on_end(XmlListener *listener, xmlNode *node, Error *err)
 {
-    Walk *walk = reach_tag(parser, 2, 0);
+    Walk *walk = reach_tag(listener, 2, 0);
     add_event(walk, END, NULL, (Str){0});
     walk->levels.count -= walk->levels.count > 1;
     walk->path.len = walk->levels.items[walk->levels.count - 1].path_end;
+    return walk->status;
 }
 
 static void
-on_text(void *context, const xmlChar *text, int size)
+on_text(XmlListener *listener, Str text)
 {
-    const xmlParserCtxt *parser = context;
-    Walk *walk = (Walk *)xml_listener(context);
-    buf_add(&walk->text, text, (size_t)size);
-    walk->line = parser->input->line;
-    walk->column = parser->input->col;
+    Walk *walk = (Walk *)listener;
+    buf_add_str(&walk->text, text);
+    walk->line = listener->parser->input->line;
+    walk->column = listener->parser->input->col;
 }
 
 static Status
 extract(const Document *document, Error *err)
 {
-    const ExtractConfig *config = document->step->config;
     Str text = document->text;
     const char *end = str_starts_with(text, STR("<?xml")) ? memchr(text.ptr, '>', text.len) : NULL;
-    Walk walk = {
-        {on_start, on_end, on_text}, document, .line = 1, .column = end ? end - text.ptr + 2 : 1};
+    Walk walk = {{on_start, on_end, on_text},
+                 document,
+                 .line = 1,
+                 .column = end ? end - text.ptr + 2 : 1,
+                 .err = err};
     *LIST_ADD(document->scratch, &walk.levels) = (Level){0};
     add_event(&walk, DOCUMENT_START, NULL, (Str){0});
+    TRY(walk.status);
     xmlDoc *tree = NULL;
     Status st =
-        xml_parse(document->scratch, text, document->is_file ? config->files.encoding : "UTF-8",
-                  &walk.listener, &tree, err);
+        xml_parse(document->scratch, extract_xml_text(document), &walk.listener, &tree, err);
     walk.line = walk.column = -1;
     if (st == OK)
         add_event(&walk, DOCUMENT_END, NULL, (Str){0});
     buf_free(&walk.path);
     buf_free(&walk.text);
-    if (walk.status != OK)
-        *err = walk.error;
+    buf_free(&walk.name);
     return walk.status != OK ? walk.status : st == ERR_ROW && !document->is_file ? ERR_RUN : st;
 }
 

@@ -6,9 +6,6 @@
 #include "front/snowflake/bind/scope.h"
 #include "front/snowflake/storage.h"
 
-/* Aliases, views and functions are expanded in place, so a short statement can grow without end. */
-#define MOST_STATEMENT_BYTES ((size_t)1 << 30)
-
 SfBinder
 sf_binder(SfSession *session, Error *err)
 {
@@ -46,9 +43,12 @@ sf_keep(SfBinder *b, Status status, const Error *err)
 bool
 sf_bind_enter(SfBinder *b, SfPlace at)
 {
+    b->source_bytes = MAX(b->source_bytes, at.source ? at.source->text.len : 0);
     if (b->depth > LIMIT_EXPRESSION_DEPTH)
         sf_fail(b, at, "this is nested more than %d deep", LIMIT_EXPRESSION_DEPTH);
-    else if (b->arena->size_bytes > MOST_STATEMENT_BYTES)
+    /* Aliases, views and functions are expanded in place, so a short statement can grow without
+     * end. */
+    else if (b->arena->size_bytes > LIMIT_STATEMENT_BYTES + 256 * b->source_bytes)
         sf_fail(b, at,
                 "the statement is too large once its aliases, views and functions are expanded");
     b->depth += b->status == OK;

@@ -105,7 +105,8 @@ static Status
 read_more(ScanReader *reader, Buf *text, size_t size_bytes, Error *err)
 {
     if (text->len > LIMIT_RECORD_BYTES)
-        return error_set(err, ERR_RUN, "%s, line %lld: a record is larger than %zu MB%s",
+        return error_set(err, ERR_RUN,
+                         "%s, line %lld: a record is larger than the limit of %zu MB%s",
                          reader->name, (long long)reader->line, LIMIT_RECORD_BYTES >> 20,
                          reader->scan->format.type == SF_JSON
                              ? "; read a large array with STRIP_OUTER_ARRAY = TRUE"

@@ -1,6 +1,8 @@
 /* Parses queries and FROM clauses. */
 #include "front/snowflake/syntax/parser.h"
 
+#include "base/limits.h"
+
 static bool
 at_word(const SfParser *p, const char *words)
 {
@@ -68,8 +70,8 @@ bool
 sf_at_query(const SfParser *p)
 {
     SfParser ahead = *p;
-    while (sf_accept(&ahead, "("))
-        continue;
+    for (int depth = 0; depth <= LIMIT_EXPRESSION_DEPTH && sf_accept(&ahead, "(");)
+        depth++;
     return at_word(&ahead, "SELECT WITH");
 }
 
