@@ -115,8 +115,8 @@ def test_many_labels_in_a_pivot(meter):
 
 
 def test_many_statements(meter):
-    meter.write("q.sql", "".join(f"set v{i} = {i};" for i in range(1000)) + "select $v999 a;")
-    assert "999" in meter.run("sql", "q.sql").stdout.split("\n", 1000)[-1]
+    meter.write("q.sql", "".join(f"set v{i} = {i};" for i in range(1000)) + "select $v999 * 7;")
+    assert "6993" in meter.run("sql", "q.sql").stdout
 
 
 @pytest.mark.parametrize("steps", [
