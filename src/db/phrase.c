@@ -253,3 +253,15 @@ db_next_values(Db *db, Arena *arena, DbName sequence, size_t count, int64_t *val
         TRY(db_query_ints(db, arena, sql, 1, &values[i], err));
     return OK;
 }
+
+Status
+db_count_columnar(Db *db, const DbTable *table, int64_t *rows, Error *err)
+{
+    Arena arena = {0};
+    const char *sql = arena_printf(&arena, "SELECT count(*) FROM (SELECT rowid FROM %s)",
+                                   db_quoted_table(db, &arena, table->name));
+    *rows = -1;
+    Status st = db_query_ints(db, &arena, sql, 1, rows, err);
+    arena_free(&arena);
+    return st == ERR_USAGE ? OK : st; /* a view has no rowid */
+}

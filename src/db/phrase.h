@@ -54,3 +54,5 @@ MUST_USE Status db_next_values(Db *db, Arena *arena, DbName sequence, size_t cou
 /* The integers in the first column of a query, which must give `count` rows. NULL gives 0. */
 MUST_USE Status db_query_ints(Db *db, Arena *arena, const char *sql, size_t count, int64_t *values,
                               Error *err);
+/* How many rows a table of a column store has, which is quick to tell; -1 if it is a view. */
+MUST_USE Status db_count_columnar(Db *db, const DbTable *table, int64_t *rows, Error *err);

@@ -1,4 +1,5 @@
-/* has_table and list_tables: what a database holds. */
+/* has_table and list_tables: what a database holds. A batch asks about each name once. */
+#include "base/key_table.h"
 #include "db/objects.h"
 #include "steps/db/load_sink.h"
 #include "steps/db/statement.h"
@@ -83,6 +84,30 @@ begin_push(Task *task, Batch **batch, Batch **names, Db **db, Error *err)
     return session_db(state->session, db, err);
 }
 
+/* Numbers the distinct names of the first column, in order of first appearance. */
+static const uint32_t *
+number_names(Batch *names)
+{
+    KeyTable seen = {0};
+    uint32_t *ids = RAW_ARRAY(names->arena, uint32_t, names->rows);
+    key_table_insert(&seen, batch_column(names, 0)->texts, names->rows, ids);
+    key_table_free(&seen);
+    return ids;
+}
+
+static Status
+find_table(Task *task, Db *db, Str text, DbTable **table, Error *err)
+{
+    const CatalogConfig *config = task->step->config;
+    DbName name;
+    *table = NULL;
+    if (db_name_parse(task->arena, arena_text(task->arena, text), &name, err) != OK)
+        return OK;
+    if (!name.schema && config->schema && *config->schema)
+        name.schema = config->schema;
+    return db_describe(db, task->arena, name, table, err);
+}
+
 static Status
 has_table_push(Task *task, Batch *batch, Error *err)
 {
@@ -90,20 +115,14 @@ has_table_push(Task *task, Batch *batch, Error *err)
     Batch *names;
     Db *db = NULL;
     TRY(begin_push(task, &batch, &names, &db, err));
-    const Str *tables = batch_column(names, 0)->texts;
+    const uint32_t *ids = number_names(names);
     Column *found = column_new(task->arena, TYPE_OF(TYPE_BOOL), batch->rows);
-    DbTable *table = NULL;
+    LIST(DbTable *) tables = {0};
     for (size_t row = 0; row < batch->rows; row++) {
-        DbName name;
-        if (!row || !str_equal(tables[row], tables[row - 1])) {
-            table = NULL;
-            if (db_name_parse(task->arena, arena_text(task->arena, tables[row]), &name, err) ==
-                OK) {
-                if (!name.schema && config->schema && *config->schema)
-                    name.schema = config->schema;
-                TRY(db_describe(db, task->arena, name, &table, err));
-            }
-        }
+        if (ids[row] == (uint32_t)tables.count)
+            TRY(find_table(task, db, batch_column(names, 0)->texts[row],
+                           LIST_ADD(task->arena, &tables), err));
+        const DbTable *table = tables.items[ids[row]];
         const char *column = config->column ? db_result_text(names, 1, row) : NULL;
         found->bools[row] =
             table && (!config->column || (column && db_table_find(table, column) >= 0));
@@ -139,31 +158,52 @@ list_objects(Task *task, Db *db, const char *schema, PairList *objects, Error *e
     return OK;
 }
 
+/* Gives the `count` rows that the input's rows from `first` on make with their lists. */
+static void
+emit_listed(Task *task, Batch *batch, const PairList *lists, const uint32_t *ids, size_t first,
+            size_t count)
+{
+    const CatalogConfig *config = task->step->config;
+    uint32_t *pick = RAW_ARRAY(task->arena, uint32_t, count);
+    Column *listed = column_new(task->arena, TYPE_OF(TYPE_TEXT), count);
+    Column *kinds = column_new(task->arena, TYPE_OF(TYPE_TEXT), count);
+    for (size_t at = 0, row = first; at < count; row++) {
+        const PairList *objects = &lists[ids[row]];
+        for (int i = 0; i < objects->count; i++, at++) {
+            listed->texts[at] = arena_str(task->arena, str_of(objects->items[i].name));
+            kinds->texts[at] = arena_str(task->arena, str_of(objects->items[i].value));
+            pick[at] = (uint32_t)row;
+        }
+    }
+    Batch *out = batch_extend(batch_pick(batch, pick, count), config->kind_as ? 2 : 1);
+    batch_set(out, batch->count, listed);
+    if (config->kind_as)
+        batch_set(out, batch->count + 1, kinds);
+    task_emit(task, PORT_MAIN, out);
+}
+
 static Status
 list_tables_push(Task *task, Batch *batch, Error *err)
 {
-    const CatalogConfig *config = task->step->config;
     Batch *names;
     Db *db = NULL;
     TRY(begin_push(task, &batch, &names, &db, err));
-    for (size_t row = 0; row < batch->rows; row++) {
+    const uint32_t *ids = number_names(names);
+    PairList *lists = NEW_ARRAY(task->arena, PairList, batch->rows);
+    for (size_t row = 0, distinct = 0; row < batch->rows; row++) {
+        if (ids[row] < distinct)
+            continue;
         const char *schema = db_result_text(names, 0, row);
-        PairList objects = {0};
-        TRY(list_objects(task, db, schema && *schema ? schema : NULL, &objects, err));
-        size_t count = (size_t)objects.count;
-        uint32_t *pick = RAW_ARRAY(task->arena, uint32_t, count);
-        Column *listed = column_new(task->arena, TYPE_OF(TYPE_TEXT), count);
-        Column *kinds = column_new(task->arena, TYPE_OF(TYPE_TEXT), count);
-        for (size_t i = 0; i < count; i++) {
-            listed->texts[i] = arena_str(task->arena, str_of(objects.items[i].name));
-            kinds->texts[i] = arena_str(task->arena, str_of(objects.items[i].value));
-            pick[i] = (uint32_t)row;
-        }
-        Batch *out = batch_extend(batch_pick(batch, pick, count), config->kind_as ? 2 : 1);
-        batch_set(out, batch->count, listed);
-        if (config->kind_as)
-            batch_set(out, batch->count + 1, kinds);
-        task_emit(task, PORT_MAIN, out);
+        TRY(list_objects(task, db, schema && *schema ? schema : NULL, &lists[distinct++], err));
+    }
+    for (size_t row = 0; row < batch->rows;) {
+        size_t first = row, count = 0;
+        while (row < batch->rows && count < task->step->settings->block_rows)
+            count += (size_t)lists[ids[row++]].count;
+        ArenaMark mark = arena_mark(task->arena);
+        emit_listed(task, batch_extend(batch, 0), lists, ids, first, count);
+        if (row < batch->rows)
+            TRY(task_flush(task, mark, err));
     }
     return OK;
 }

@@ -77,6 +77,21 @@ join_sql(Changer *changer, Batch *staged)
     return buf_finish(&sql, staged->arena);
 }
 
+static Status
+stream_changes(Changer *changer, Batch *staged, Error *err)
+{
+    bool deletes = !changer->spec.columns.count;
+    Buf before = {0}, after = {0};
+    buf_printf(&before, "%s %s", deletes ? "DELETE FROM" : "UPDATE", changer->table_sql);
+    add_assignments(changer, &before, true);
+    buf_add_text(&before, deletes ? " USING (" : " FROM (");
+    buf_add_text(&after, ") AS samovar_staged WHERE ");
+    staging_add_join(&changer->staging, changer->spec.conditions, staged, &after);
+    TRY(staging_stream(&changer->staging, buf_finish(&before, staged->arena),
+                       buf_finish(&after, staged->arena), staged, err));
+    return changer->defers ? OK : db_load_finish(changer->staging.stream, err);
+}
+
 Status
 changer_run(Changer *changer, Batch *probe, Batch *values, Error *err)
 {
@@ -84,14 +99,16 @@ changer_run(Changer *changer, Batch *probe, Batch *values, Error *err)
     /* SQLite would scan the staging table again for each row that it might delete. */
     bool joins = !spec->one_by_one && probe->rows >= STAGING_LEAST_ROWS &&
                  conditions_are_equalities(spec->conditions) && !db_is(spec->db, DB_SQLITE);
-    if (joins)
-        TRY(staging_prepare(&changer->staging, &joins, err));
-    if (!joins)
-        return change_each(changer, probe, values, err);
     int keys = spec->conditions->count;
     Batch *staged = batch_derive(probe, keys + values->count);
     memcpy(staged->slots, probe->slots, sizeof(Slot) * (size_t)keys);
     memcpy(staged->slots + keys, values->slots, sizeof(Slot) * (size_t)values->count);
+    if (joins && staging_can_stream(&changer->staging, staged, keys))
+        return stream_changes(changer, staged, err);
+    if (joins)
+        TRY(staging_prepare(&changer->staging, &joins, err));
+    if (!joins)
+        return change_each(changer, probe, values, err);
     TRY(staging_fill(&changer->staging, staged, err));
     return db_execute(spec->db, join_sql(changer, staged), NULL, NULL, err);
 }

@@ -1,4 +1,4 @@
-/* Updates or deletes the rows that match each row of a probe: by one join with a staging table, or
+/* Updates or deletes the rows that match each row of a probe: by one join with the staged rows, or
  * by a statement for each. No two rows of a probe may match one row of the table. Hold the
  * connection's lock around changer_run. */
 #pragma once
@@ -19,6 +19,7 @@ typedef struct {
     const char *table_sql;
     DbQuery *by_row;
     Staging staging;
+    bool defers; /* the caller's to set: changes may wait until the connection is next used */
 } Changer;
 
 void changer_open(Changer *changer, const ChangerSpec *spec);

@@ -1,6 +1,7 @@
 /* dimension and combination: give each row the surrogate key of its member in a table, and add or
  * change members as the rows require. A combination is a dimension that has only a key. */
 #include "data/number.h"
+#include "steps/db/isolate.h"
 #include "steps/db/versions.h"
 
 static const Option attribute_options[] = {
@@ -208,6 +209,13 @@ dimension_open(Step *step, Error *err)
                         err);
 }
 
+static Status
+dimension_finish(Step *step, Error *err)
+{
+    const DimensionState *state = step->state;
+    return state->inserter.defers ? isolate_finish(state->db, err) : OK;
+}
+
 static void
 dimension_close(Step *step)
 {
@@ -220,7 +228,8 @@ dimension_close(Step *step)
 #define DIMENSION_STEP(kind)                                                                       \
     .name = #kind, .options = kind##_options, .config_size = sizeof(DimensionConfig),              \
     .state_size = sizeof(DimensionState), .ordered = true, .writes = true, .bind = dimension_bind, \
-    .open = dimension_open, .push = dimension_push, .close = dimension_close
+    .open = dimension_open, .push = dimension_push, .finish = dimension_finish,                    \
+    .close = dimension_close
 
 const StepType step_type_dimension = {
     DIMENSION_STEP(dimension),

@@ -209,7 +209,8 @@ inserter_run(Inserter *inserter, Batch *rows, int64_t *keys, Error *err)
         return insert_each(inserter, rows, err);
     if (inserter->keeps_ids_dense || asks_for_keys(inserter, rows))
         return insert_by_literals(inserter, rows, NULL, false, err);
-    return load_now(spec->db, spec->table, &inserter->schema, &inserter->load, rows, err);
+    return (inserter->defers ? load_soon : load_now)(spec->db, spec->table, &inserter->schema,
+                                                     &inserter->load, rows, err);
 }
 
 void

@@ -29,6 +29,7 @@ typedef struct {
     const char *head_sql;
     int64_t next_key; /* 0 until it has been read */
     bool keeps_ids_dense;
+    bool defers; /* the caller's to set: rows may wait until the connection is next used */
 } Inserter;
 
 MUST_USE Status inserter_open(Inserter *inserter, const InserterSpec *spec, Error *err);

@@ -2,8 +2,7 @@
  * it is undone and tried again in halves, down to single rows. */
 #pragma once
 
-#include "db/db.h"
-#include "engine/step.h"
+#include "steps/common/session.h"
 
 typedef struct {
     Db *db;
@@ -13,9 +12,17 @@ typedef struct {
     void (*undo)(void *context); /* optional: called after an attempt that failed */
     bool one_by_one;
     bool cannot_undo; /* the table keeps what a rollback should take back */
+    bool defers;      /* from isolate_may_defer */
 } Isolation;
 
 /* Call it in the step's turn; it takes the connection's lock. Refused rows are noted in
  * task->errors, for task_reject; if that would stop the run, rows after the first of them are not
  * tried. */
 MUST_USE Status isolate(Task *task, const Isolation *isolation, size_t rows, Error *err);
+
+/* Whether the step's inserts into the table, and its updates of those columns, may pile up over
+ * many batches and then happen in any order. That pays in a column store, where each statement
+ * scans the table and a refused row ends the run in any case. Ask for each batch. */
+bool isolate_may_defer(const Step *step, Db *db, const DbTable *table, const IntList *updated);
+/* In finish: completes what was deferred. */
+MUST_USE Status isolate_finish(Db *db, Error *err);

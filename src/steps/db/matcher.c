@@ -6,6 +6,11 @@
 
 /* With more rows of one key than this, the database's index tests a range faster than we do. */
 enum { MOST_ROWS_SCANNED = 2000 };
+/* Past this many keys, those that sorted input has left behind are dropped. */
+enum { MOST_PASSED_KEYS = 1 << 15 };
+/* A known key takes about KEY_BYTES beside its values, and a whole table at most one part in
+ * BUDGET_PARTS of the budget. */
+enum { KEY_BYTES = 100, BUDGET_PARTS = 4 };
 
 static const DbColumn *
 column_of(const Matcher *matcher, int column)
@@ -70,9 +75,9 @@ order_sql(Matcher *matcher)
 {
     const MatcherSpec *spec = &matcher->spec;
     const IntList *primary = &spec->table->primary_key;
-    if (spec->order_by)
+    if (spec->order_by && *spec->order_by)
         return arena_printf(&matcher->arena, " ORDER BY %s\n", spec->order_by);
-    if (!primary->count)
+    if (spec->order_by || !primary->count)
         return "";
     Buf sql = {0};
     buf_add_text(&sql, " ORDER BY ");
@@ -83,7 +88,11 @@ order_sql(Matcher *matcher)
 Status
 matcher_open(Matcher *matcher, const MatcherSpec *spec, Error *err)
 {
-    *matcher = (Matcher){.spec = *spec, .staging.db = spec->db};
+    *matcher = (Matcher){.spec = *spec,
+                         .staging.db = spec->db,
+                         .stays_partial = !db_is_columnar(spec->db),
+                         .table_rows = -1,
+                         .round = 1};
     matcher->table_sql = db_quoted_table(spec->db, &matcher->arena, spec->table->name);
     matcher->order_sql = order_sql(matcher);
     use_method(matcher, choose_method(matcher));
@@ -118,20 +127,52 @@ matcher_keep(Matcher *matcher, int position, Value value)
     return value;
 }
 
-Stored *
-matcher_add(Matcher *matcher, Matches *matches, const Value *values)
+static size_t
+stored_bytes(const Matcher *matcher)
 {
-    int count = matcher->spec.columns.count + matcher->local.count;
-    Stored *stored = arena_alloc(&matcher->rows, sizeof(Stored) + sizeof(Value) * (size_t)count);
+    return sizeof(Stored) +
+           sizeof(Value) * (size_t)(matcher->spec.columns.count + matcher->local.count);
+}
+
+/* Its values are still to be set. */
+static Stored *
+add_row(Matcher *matcher, Matches *matches)
+{
+    Stored *stored = arena_alloc(&matcher->rows, stored_bytes(matcher));
     stored->next = NULL;
     stored->mark = 0;
-    for (int i = 0; i < count; i++)
-        stored->values[i] = matcher_keep(matcher, i, values[i]);
     *(matches->last ? &matches->last->next : &matches->first) = stored;
     matches->last = stored;
     matches->count++;
     matcher->most_rows = MAX(matcher->most_rows, matches->count);
     return stored;
+}
+
+Stored *
+matcher_add(Matcher *matcher, Matches *matches, const Value *values)
+{
+    Stored *stored = add_row(matcher, matches);
+    for (int i = 0; i < matcher->spec.columns.count + matcher->local.count; i++) {
+        Value *value = memcpy(&stored->values[i], &values[i], sizeof *value);
+        if (!value->null && type_is_stored_as_text(stored_type(matcher, i)))
+            value->text = arena_str(&matcher->rows, value->text);
+    }
+    return stored;
+}
+
+/* Sets one value of each of the rows that were kept. */
+static void
+take_column(Matcher *matcher, const Column *column, int position, Stored *const *kept, size_t rows)
+{
+    bool is_text = type_is_stored_as_text(column->type);
+    for (size_t row = 0; row < rows; row++) {
+        if (!kept[row])
+            continue;
+        Value *value = &kept[row]->values[position];
+        *value = column_get(column, row);
+        if (is_text && !value->null)
+            value->text = arena_str(&matcher->rows, value->text);
+    }
 }
 
 Status
@@ -141,17 +182,16 @@ matcher_take_result(Matcher *matcher, Batch *result, Matches *const *owners, Err
     for (int i = 0; i < count; i++)
         TRY(result_retype(result, i, stored_type(matcher, i), matcher->spec.table->name.name, err));
     size_t enough = matcher->local.count ? 0 : matcher->spec.enough;
-    Value *values = RAW_ARRAY(result->arena, Value, count);
+    Stored **kept = NEW_ARRAY(result->arena, Stored *, result->rows);
     for (size_t row = 0; row < result->rows; row++) {
         Matches *matches = owners[row];
-        if (matches && enough && matches->count >= enough) {
+        if (matches && enough && matches->count >= enough)
             matches->count++;
-        } else if (matches) {
-            for (int i = 0; i < count; i++)
-                values[i] = column_get(batch_column(result, i), row);
-            matcher_add(matcher, matches, values);
-        }
+        else if (matches)
+            kept[row] = add_row(matcher, matches);
     }
+    for (int i = 0; i < count; i++)
+        take_column(matcher, batch_column(result, i), i, kept, result->rows);
     return OK;
 }
 
@@ -180,8 +220,10 @@ matcher_learn(Matcher *matcher, Batch *keys)
     size_t before = matcher->known.count;
     key_table_insert(&matcher->known, matcher_encode(keys), keys->rows, ids);
     Matches *fresh = NEW_ARRAY(&matcher->rows, Matches, matcher->known.count - before);
-    for (size_t id = before; id < matcher->known.count; id++, fresh++)
-        buf_add(&matcher->matches, (const void *)&fresh, sizeof(Matches *));
+    buf_reserve(&matcher->matches, (matcher->known.count - before) * sizeof(Matches *));
+    matcher->matches.len = matcher->known.count * sizeof(Matches *);
+    for (size_t id = before; id < matcher->known.count; id++)
+        matcher_known(matcher)[id] = fresh++;
     return ids;
 }
 
@@ -193,15 +235,60 @@ matcher_size_bytes(const Matcher *matcher)
 }
 
 static void
+drop_known(Matcher *matcher)
+{
+    key_table_free(&matcher->known);
+    arena_reset(&matcher->rows);
+    matcher->matches.len = 0;
+    if (matcher->charged_bytes)
+        budget_refund(matcher->spec.budget, matcher->charged_bytes);
+    matcher->charged_bytes = 0;
+    matcher->is_whole = false;
+}
+
+static void
 forget_if_large(Matcher *matcher)
 {
+    if (matcher->is_passing && matcher->known.count > MOST_PASSED_KEYS)
+        drop_known(matcher);
     size_t size_bytes = matcher_size_bytes(matcher);
     if (size_bytes <= matcher->charged_bytes)
         return;
-    if (budget_try_charge(matcher->spec.budget, size_bytes - matcher->charged_bytes))
+    if (budget_try_charge(matcher->spec.budget, size_bytes - matcher->charged_bytes)) {
         matcher->charged_bytes = size_bytes;
-    else
-        matcher_forget(matcher);
+    } else {
+        matcher->stays_partial |= matcher->is_whole;
+        drop_known(matcher);
+    }
+}
+
+static Status
+read_whole_if_cheaper(Matcher *matcher, size_t key_count, Error *err)
+{
+    const MatcherSpec *spec = &matcher->spec;
+    size_t spent = matcher->spent + key_count;
+    if (matcher->method != MATCH_BY_LIST || matcher->is_whole || matcher->stays_partial ||
+        spent < MATCHER_QUERY_COST || (int64_t)spent < matcher->table_rows)
+        return OK;
+    TRY(db_count_columnar(spec->db, spec->table, &matcher->table_rows, err));
+    size_t rows = (size_t)matcher->table_rows;
+    matcher->stays_partial =
+        matcher->table_rows < 0 ||
+        rows * (stored_bytes(matcher) + KEY_BYTES) > spec->budget->limit_bytes / BUDGET_PARTS;
+    if (matcher->stays_partial || spent < rows)
+        return OK;
+    drop_known(matcher);
+    key_table_reserve(&matcher->known, rows);
+    Status st = matcher_fetch_all(matcher, err);
+    matcher->is_whole = st == OK;
+    matcher->is_passing = false;
+    if (st == OK || st == ERR_CANCELLED)
+        return st;
+    /* It did not fit, or a row that may never be asked for has a value that we cannot hold. */
+    drop_known(matcher);
+    arena_free(&matcher->rows);
+    matcher->stays_partial = true;
+    return OK;
 }
 
 /* The id of each row's key, once the new ones have been fetched. */
@@ -209,22 +296,33 @@ static Status
 identify(Matcher *matcher, Batch *probe, uint32_t **ids, Error *err)
 {
     Batch *keys = matcher_keys_of(matcher, probe);
-    if (matcher->method == MATCH_IN_MEMORY) {
+    /* A key that is new here may equal one whose rows this step has changed since. */
+    if (matcher->spec.writes && matcher->method != MATCH_BY_LIST)
+        matcher_forget(matcher);
+    if (matcher->method != MATCH_IN_MEMORY)
+        forget_if_large(matcher);
+    TRY(read_whole_if_cheaper(matcher, probe->rows, err));
+    if (matcher->method == MATCH_IN_MEMORY || (matcher->is_whole && !matcher->spec.writes)) {
         *ids = RAW_ARRAY(probe->arena, uint32_t, probe->rows);
         key_table_find(&matcher->known, matcher_encode(keys), keys->rows, *ids);
         return OK;
     }
-    /* A key that is new here may equal one whose rows this step has changed since. */
-    if (matcher->spec.writes && matcher->method != MATCH_BY_LIST)
-        matcher_forget(matcher);
-    forget_if_large(matcher);
     size_t first = matcher->known.count, count = 0;
+    if (!first)
+        key_table_reserve(&matcher->known, probe->rows);
     *ids = matcher_learn(matcher, keys);
+    if (matcher->is_whole)
+        return OK;
     uint32_t *pick = RAW_ARRAY(probe->arena, uint32_t, probe->rows);
     for (size_t row = 0; row < probe->rows; row++)
         if ((*ids)[row] == first + count)
             pick[count++] = (uint32_t)row;
-    return count ? matcher_fetch(matcher, batch_pick(probe, pick, count), first, err) : OK;
+    matcher->is_passing = false;
+    if (count)
+        TRY(matcher_fetch(matcher, count < probe->rows ? batch_pick(probe, pick, count) : probe,
+                          first, err));
+    matcher->is_passing &= count > probe->rows / 10 * 9;
+    return OK;
 }
 
 Status
@@ -262,17 +360,24 @@ matcher_next(const Matcher *matcher, const Stored *stored, Batch *probe, size_t 
     return stored;
 }
 
+Status
+matcher_order_changes(Matcher *matcher, const MatchesList *changing, Error *err)
+{
+    bool meets = false;
+    for (int i = 0; i < changing->count; i++)
+        meets |= changing->items[i]->round == matcher->round;
+    matcher->round += meets;
+    for (int i = 0; i < changing->count; i++)
+        changing->items[i]->round = matcher->round;
+    return meets ? db_flush(matcher->spec.db, err) : OK;
+}
+
 void
 matcher_forget(Matcher *matcher)
 {
-    if (matcher->method == MATCH_IN_MEMORY)
-        return;
-    key_table_free(&matcher->known);
-    arena_reset(&matcher->rows);
-    matcher->matches.len = 0;
-    if (matcher->charged_bytes)
-        budget_refund(matcher->spec.budget, matcher->charged_bytes);
-    matcher->charged_bytes = 0;
+    if (matcher->method != MATCH_IN_MEMORY)
+        drop_known(matcher);
+    matcher->spent = 0;
 }
 
 void

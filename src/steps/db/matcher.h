@@ -1,6 +1,8 @@
 /* Finds the rows of a table that match each row of a batch, in as few queries as give the same
  * result as one query a row. Keys are compared here only where that is provably how the database
- * compares them; otherwise they go to a staging table and the database joins.
+ * compares them; otherwise they go to a staging table and the database joins. A column store
+ * scans its table for each list of keys, so once the lists have cost as much as reading all of it
+ * would, and the budget allows, it is read whole.
  *
  * Hold the connection's lock around every call. */
 #pragma once
@@ -18,16 +20,18 @@ struct Stored {
 /* The rows that have one key. A step that writes may change them, to mirror what it wrote. */
 typedef struct {
     Stored *first, *last;
-    size_t count; /* which may be more than were kept */
-    int mark;     /* the caller's own; 0 at first */
+    size_t count;   /* which may be more than were kept */
+    int mark;       /* the caller's own; 0 at first */
+    uint32_t round; /* of the last change to them that was sent */
 } Matches;
+typedef LIST(Matches *) MatchesList;
 
 typedef struct {
     Db *db;
     const DbTable *table;
     const Conditions *conditions;
     IntList columns;      /* of the table */
-    const char *order_by; /* SQL; by the primary key if NULL */
+    const char *order_by; /* SQL; by the primary key if NULL, and as stored if empty */
     size_t enough;        /* rows of a key that the caller needs; 0 for all */
     bool writes;          /* so keys that the database finds equal must share their Matches */
     bool one_by_one;      /* a query for each key */
@@ -53,6 +57,12 @@ typedef struct {
     Buf matches; /* a Matches * for each known key */
     Arena rows;
     size_t charged_bytes, most_rows;
+    bool is_whole;      /* a key that is not known has no rows */
+    bool stays_partial; /* the table is not to be read whole */
+    bool is_passing; /* the last keys were nearly all new and close together, as in sorted input */
+    int64_t table_rows; /* -1 until they are counted */
+    size_t spent;       /* on queries, in rows that could have been read instead */
+    uint32_t round;     /* rises when changes that were held back are completed */
 } Matcher;
 
 MUST_USE Status matcher_open(Matcher *matcher, const MatcherSpec *spec, Error *err);
@@ -67,6 +77,9 @@ const Stored *matcher_next(const Matcher *matcher, const Stored *stored, Batch *
 Stored *matcher_add(Matcher *matcher, Matches *matches, const Value *values);
 /* A copy of a value of the spec's column at that position, that lasts as long as the rows. */
 Value matcher_keep(Matcher *matcher, int position, Value value);
+/* Call it before sending changes to those rows that may be held back. It completes the earlier
+ * ones first if they touch the same rows, so that the order of what is held never matters. */
+MUST_USE Status matcher_order_changes(Matcher *matcher, const MatchesList *changing, Error *err);
 /* Drops what was found, since the table may have changed. */
 void matcher_forget(Matcher *matcher);
 /* The same, after a rollback. */

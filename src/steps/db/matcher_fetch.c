@@ -6,6 +6,9 @@
 
 /* A list of integers becomes a range if they fill this much of it. */
 enum { DENSE_ONE_IN = 4 };
+/* To a column store, a key in a list costs as much as this many rows read, and a row read as much
+ * as this many scanned. */
+enum { COST_RATIO = 20 };
 
 typedef struct {
     Matcher *matcher;
@@ -78,6 +81,7 @@ fetch_one(Matcher *matcher, Batch *probe, size_t row, size_t id, Arena *scratch,
     if (!matcher->by_row)
         TRY(prepare_by_row(matcher, params.count, err));
     TRY(db_query_start(matcher->by_row, &params, err));
+    matcher->spent += MATCHER_QUERY_COST;
     *matcher_known(matcher)[id] = (Matches){0};
     return read_rows(&(Fetch){matcher, id, own_all}, matcher->by_row, scratch, err);
 }
@@ -152,26 +156,37 @@ add_range(Buf *sql, const Column *values, size_t rows)
     return true;
 }
 
-/* The column is one of these values. With several key columns this lets more rows through than
- * were asked for; they find no owner. */
-static void
-add_list(const Db *db, Buf *sql, const char *name, Batch *column)
+/* The `*count` distinct values that are not NULL. `*with_null` counts that too. */
+static const Column *
+distinct_values(Batch *column, size_t *count, size_t *with_null)
 {
     KeyTable seen = {0};
     uint32_t *ids = RAW_ARRAY(column->arena, uint32_t, column->rows);
     key_table_insert(&seen, matcher_encode(column), column->rows, ids);
     key_table_free(&seen);
     const Column *all = batch_column(column, 0);
-    size_t count = 0, distinct = 0;
+    *count = *with_null = 0;
     for (size_t row = 0; row < column->rows; row++)
-        if (ids[row] == distinct && ++distinct && !column_is_null(all, row))
-            ids[count++] = (uint32_t)row;
-    const Column *values = column_gather(column->arena, all, ids, count);
+        if (ids[row] == *with_null && ++*with_null && !column_is_null(all, row))
+            ids[(*count)++] = (uint32_t)row;
+    return column_gather(column->arena, all, ids, *count);
+}
+
+/* The column is one of these values. With several key columns this lets more rows through than
+ * were asked for; they find no owner. Returns how many it lists, which is none for a range. */
+static size_t
+add_list(const Db *db, Buf *sql, const char *name, Batch *column, bool is_distinct)
+{
+    const Column *all = batch_column(column, 0);
+    size_t count = column->rows, distinct = count;
+    const Column *values =
+        is_distinct && !all->nulls ? all : distinct_values(column, &count, &distinct);
     buf_add_text(sql, " AND (");
     if (count < distinct)
         buf_printf(sql, "%s IS NULL%s", name, count ? " OR " : "");
     buf_add_text(sql, count ? name : "");
-    if (count && (values->type.kind != TYPE_INT || !add_range(sql, values, count))) {
+    bool lists = count && (values->type.kind != TYPE_INT || !add_range(sql, values, count));
+    if (lists) {
         for (size_t row = 0; row < count; row++) {
             buf_add_text(sql, row ? "," : " IN (");
             db_sql_literal(db, sql, values->type, column_get(values, row));
@@ -179,6 +194,7 @@ add_list(const Db *db, Buf *sql, const char *name, Batch *column)
         buf_add_char(sql, ')');
     }
     buf_add_char(sql, ')');
+    return lists ? count : 0;
 }
 
 static Status
@@ -186,9 +202,13 @@ fetch_by_list(Matcher *matcher, Batch *keys, size_t first_id, Error *err)
 {
     const Db *db = matcher->spec.db;
     Buf sql = select_with_keys(matcher);
+    size_t listed = 0;
     for (int i = 0; i < keys->count; i++)
-        add_list(db, &sql, db_quoted(db, keys->arena, matcher->keys.items[i].fit.name),
-                 batch_project(keys, &i, 1));
+        listed += add_list(db, &sql, db_quoted(db, keys->arena, matcher->keys.items[i].fit.name),
+                           batch_project(keys, &i, 1), keys->count == 1);
+    matcher->is_passing = !listed;
+    matcher->spent += MATCHER_QUERY_COST + listed * COST_RATIO +
+                      (listed ? (size_t)MAX(matcher->table_rows, 0) / COST_RATIO : 0);
     return run_query(&(Fetch){matcher, first_id, own_by_key}, &sql, err);
 }
 

@@ -3,6 +3,9 @@
 
 #include "steps/db/matcher.h"
 
+/* What a query of a column store costs, in rows that could be read and kept in that time. */
+enum { MATCHER_QUERY_COST = 2000 };
+
 /* By the id of their key. */
 static inline Matches **
 matcher_known(const Matcher *matcher)

@@ -2,6 +2,7 @@
 #include "steps/db/staging.h"
 
 #include "db/driver.h"
+#include "db/duckdb/duckdb_driver.h"
 
 void
 staging_add(Staging *staging, const DbColumn *like)
@@ -45,11 +46,17 @@ staging_prepare(Staging *staging, bool *ready, Error *err)
 }
 
 Status
-load_now(Db *db, const DbTable *table, const Schema *from, DbLoad **load, Batch *rows, Error *err)
+load_soon(Db *db, const DbTable *table, const Schema *from, DbLoad **load, Batch *rows, Error *err)
 {
     if (!*load)
         TRY(db_load_open(db, table, from, load, err));
-    Status st = db_load_batch(*load, rows, err);
+    return db_load_batch(*load, rows, err);
+}
+
+Status
+load_now(Db *db, const DbTable *table, const Schema *from, DbLoad **load, Batch *rows, Error *err)
+{
+    Status st = load_soon(db, table, from, load, rows, err);
     if (st == OK)
         st = db_load_finish(*load, err);
     if (st != OK) {
@@ -71,17 +78,45 @@ staging_fill(Staging *staging, Batch *rows, Error *err)
     return load_now(staging->db, staging->table, &staging->schema, &staging->load, rows, err);
 }
 
+static bool
+has_null(Batch *batch, int column)
+{
+    const uint8_t *nulls = batch_column(batch, column)->nulls;
+    return nulls && memchr(nulls, 1, batch->rows);
+}
+
+bool
+staging_can_stream(const Staging *staging, Batch *keys, int key_count)
+{
+    bool can = db_is(staging->db, DB_DUCKDB);
+    for (int i = 0; can && i < key_count; i++) {
+        const DbColumn *column = &staging->shape.columns.items[i];
+        can = db_column_is_exact(staging->db, column) && !has_null(keys, i) &&
+              (column->type.kind == TYPE_TEXT || !type_is_stored_as_text(column->type));
+    }
+    return can;
+}
+
+Status
+staging_stream(Staging *staging, const char *before, const char *after, Batch *rows, Error *err)
+{
+    if (!staging->stream) {
+        staging->shape.name.name = "samovar_stream";
+        TRY(db_load_open(staging->db, &staging->shape, &staging->schema, &staging->stream, err));
+        duck_load_redirect(staging->stream, before, after);
+    }
+    return db_load_batch(staging->stream, rows, err);
+}
+
 /* Plain equality wherever no NULL is staged, since some databases join on nothing else quickly. */
 void
 staging_add_join(Staging *staging, const Conditions *equalities, Batch *keys, Buf *sql)
 {
     for (int i = 0; i < equalities->count; i++) {
-        const uint8_t *nulls = batch_column(keys, i)->nulls;
-        bool has_null = nulls && memchr(nulls, 1, keys->rows);
         buf_add_text(sql, i ? " AND " : "");
         db_sql_identifier(staging->db, sql, equalities->items[i].fit.name);
         buf_printf(sql, " %s samovar_%d",
-                   has_null ? staging->db->driver->dialect.null_safe_equal : "=", i);
+                   has_null(keys, i) ? staging->db->driver->dialect.null_safe_equal : "=", i);
     }
 }
 
@@ -89,7 +124,8 @@ void
 staging_forget(Staging *staging)
 {
     db_load_close(staging->load);
-    staging->load = NULL;
+    db_load_close(staging->stream);
+    staging->load = staging->stream = NULL;
     staging->may_be_gone = staging->name && staging->db->driver->dialect.has_transactional_ddl;
     staging->has_rows = true;
 }
@@ -98,6 +134,7 @@ void
 staging_close(Staging *staging)
 {
     db_load_close(staging->load);
+    db_load_close(staging->stream);
     arena_free(&staging->arena);
     *staging = (Staging){0};
 }

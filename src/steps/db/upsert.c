@@ -2,6 +2,8 @@
  * that of taking the rows one by one, so each sees what those before it did. */
 #include "steps/db/upsert.h"
 
+#include "steps/db/isolate.h"
+
 static const Option column_options[] = {
     {OPTION_GROUP(UpsertColumn, assignment, assignment_options)},
     {OPTION(UpsertColumn, keep, OPT_BOOL), .help = "Inserted, but never updated."},
@@ -221,6 +223,8 @@ static Status
 upsert_finish(Step *step, Error *err)
 {
     const UpsertState *state = step->state;
+    if (state->defers)
+        TRY(isolate_finish(state->db, err));
     step_note(step, "%s: %lld inserted, %lld updated, %lld deleted",
               db_name_shown(step->arena, state->name), (long long)state->inserted,
               (long long)state->updated, (long long)state->deleted);

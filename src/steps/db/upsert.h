@@ -34,7 +34,7 @@ typedef struct {
     IntList columns;
     Fit *fits;
     int updated_count;
-    bool one_by_one;
+    bool one_by_one, defers;
     Matcher matcher;
     Inserter inserter;
     Changer updater, deleter;

@@ -24,6 +24,7 @@ typedef struct {
     Value *scratch;
     Change *changes;
     int change_count;
+    bool remembers; /* what the matcher has found is kept for later batches */
 } Play;
 
 static Batch *
@@ -60,6 +61,12 @@ send_kind(Play *play, Outcome kind, Error *err)
 static Status
 send_changes(Play *play, Error *err)
 {
+    if (play->state->defers) {
+        MatchesList changing = {RAW_ARRAY(play->task->arena, Matches *, play->change_count)};
+        for (; changing.count < play->change_count; changing.count++)
+            changing.items[changing.count] = play->changes[changing.count].matches;
+        TRY(matcher_order_changes(&play->state->matcher, &changing, err));
+    }
     TRY(send_kind(play, DID_DELETE, err));
     TRY(send_kind(play, DID_UPDATE, err));
     TRY(send_kind(play, DID_INSERT, err));
@@ -112,7 +119,7 @@ play_row(Play *play, Matches *matches, size_t row, Error *err)
     if (action == DO_NOTHING || (action != DO_INSERT && !matches->count))
         return OK;
     if (action == DO_DELETE) {
-        *matches = (Matches){.mark = matches->mark};
+        *matches = (Matches){.mark = matches->mark, .round = matches->round};
         return plan_change(play, matches, DID_DELETE, row, err);
     }
     if ((action == DO_INSERT ? play->insert_faults : play->update_faults)[row]) {
@@ -129,6 +136,8 @@ play_row(Play *play, Matches *matches, size_t row, Error *err)
     }
     if (!differs(play, matches))
         return OK;
+    for (int i = 0; play->remembers && i < state->updated_count; i++)
+        play->scratch[i] = matcher_keep(&state->matcher, i, play->scratch[i]);
     for (Stored *stored = matches->first; stored; stored = stored->next)
         memcpy(stored->values, play->scratch, sizeof(Value) * (size_t)state->updated_count);
     return plan_change(play, matches, DID_UPDATE, row, err);
@@ -145,7 +154,8 @@ play_rows(void *context, size_t start, size_t count, Error *err)
     for (size_t end = start + count, step = at_once ? count : 1; start < end; start += step) {
         Matches **found;
         play->change_count = 0;
-        matcher_forget(matcher);
+        if (!play->remembers)
+            matcher_forget(matcher);
         TRY(matcher_find(matcher, batch_slice(play->probe, start, step), &found, err));
         for (size_t i = 0; i < step; i++)
             TRY(play_row(play, found[i], start + i, err));
@@ -256,10 +266,15 @@ upsert_push(Task *task, Batch *batch, Error *err)
     probe->count--;
     fit_values(&play, batch);
     TRY(task_wait_turn(task, err));
+    play.remembers = db_is_columnar(state->db) && !table_use_is_volatile(task->step);
+    /* With actions, a deletion may make room for a later row. */
+    state->defers = state->inserter.defers = state->updater.defers = state->deleter.defers =
+        !state->action &&
+        isolate_may_defer(task->step, state->db, state->table, &state->updater.spec.columns);
     TRY(isolate(task,
                 &(Isolation){state->db, &play, play_rows, undo,
                              .one_by_one = state->matcher.method == MATCH_BY_ROW,
-                             .cannot_undo = state->table->not_atomic},
+                             .cannot_undo = state->table->not_atomic, .defers = state->defers},
                 batch->rows, err));
     const Column *found = settle(&play, batch->rows);
     Batch *out = batch_extend(batch, config->found_as != NULL);

@@ -17,6 +17,7 @@ typedef struct {
     Batch *probe, *values;
     Value *row; /* the current one's values and extras */
     StoredList changed, added;
+    MatchesList touched; /* the members that they belong to */
     Column *keys;
 } Play;
 
@@ -217,6 +218,8 @@ send_changes(Play *play, Error *err)
 {
     DimensionState *state = play->state;
     Condition *key = &state->by_surrogate.items[0];
+    if (state->inserter.defers)
+        TRY(matcher_order_changes(&state->matcher, &play->touched, err));
     if (play->changed.count)
         TRY(changer_run(
             &state->updater,
@@ -244,10 +247,14 @@ play_at_once(Play *play, size_t start, size_t count, Error *err)
     TRY(matcher_find(&play->state->matcher, batch_slice(play->probe, start, count), &found, err));
     Stored **versions = RAW_ARRAY(play->task->arena, Stored *, count);
     play->changed = play->added = (StoredList){0};
+    play->touched = (MatchesList){RAW_ARRAY(play->task->arena, Matches *, count)};
     for (size_t row = 0; row < count; row++) {
         for (int i = 0; i < play->values->count; i++)
             play->row[i] = column_get(play->values->slots[i].column, start + row);
+        int sent = play->changed.count + play->added.count;
         TRY(play_row(play, found[row], &versions[row], err));
+        if (play->changed.count + play->added.count > sent)
+            play->touched.items[play->touched.count++] = found[row];
     }
     TRY(send_changes(play, err));
     for (size_t row = 0; row < count; row++)
@@ -346,10 +353,13 @@ dimension_push(Task *task, Batch *batch, Error *err)
         matcher_forget(&state->matcher);
         inserter_forget(&state->inserter);
     }
+    state->inserter.defers = state->updater.defers =
+        isolate_may_defer(task->step, state->db, state->table, &state->updater.spec.columns);
     TRY(isolate(task,
                 &(Isolation){state->db, &play, play_rows, undo,
                              .one_by_one = state->matcher.method == MATCH_BY_ROW,
-                             .cannot_undo = state->table->not_atomic},
+                             .cannot_undo = state->table->not_atomic,
+                             .defers = state->inserter.defers},
                 batch->rows, err));
     Batch *out = batch_extend(batch, 1);
     batch_set(out, batch->count, play.keys);
