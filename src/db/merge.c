@@ -4,6 +4,7 @@
 #include "db/merge.h"
 
 #include "data/cast.h"
+#include "db/census.h"
 #include "db/driver.h"
 #include "db/merge_rows.h"
 #include "db/phrase.h"
@@ -20,6 +21,7 @@ struct DbMerge {
     IntList loaded, updated; /* of the staging table's columns */
     const char *target_sql, *rank_sql;
     const char *part_sql; /* stands for the staging table while a refused row is sought */
+    Census census;
     DbMergeCounts by_row; /* when there is no staging table */
 };
 
@@ -479,6 +481,14 @@ make_change(DbMerge *merge, Change *change, const char *match, int64_t *changed,
 static Status
 insert_new(DbMerge *merge, const char *match, int64_t *inserted, Error *err)
 {
+    if (merge->census.is_taken) {
+        const char *head =
+            arena_printf(merge->arena, "INSERT INTO %s (%s) SELECT %s FROM %s AS s",
+                         merge->target_sql, column_list(merge, NULL, &merge->loaded),
+                         column_list(merge, "s", &merge->loaded), staging_sql(merge));
+        *inserted = (int64_t)merge->census.new_count;
+        return census_insert_new(merge->db, &merge->census, head, err);
+    }
     if (!lacks_join_index(merge))
         return make_change(merge, insert_sql, match, inserted, err);
     /* A plain join can use the staging table's index. */
@@ -541,7 +551,11 @@ apply(DbMerge *merge, DbMergeCounts *counts, Error *err)
         return OK;
     if (merges_natively(merge))
         return merge_natively(merge, counts, err);
-    TRY(drop_duplicates(merge, err));
+    if (!merge->spec.assignments.count) /* which might change keys */
+        TRY(census_take(merge->db, merge->staging, &merge->spec.key, merge->spec.target,
+                        &merge->census, err));
+    if (!merge->census.is_taken)
+        TRY(drop_duplicates(merge, err));
     TRY(key_condition(merge, &match, err));
     if (merge->spec.delete_matching)
         return make_change(merge, delete_matching_sql, match, &counts->deleted, err);
@@ -570,6 +584,7 @@ db_merge_apply(DbMerge *merge, DbMergeCounts *counts, Error *err)
     *counts = (DbMergeCounts){0};
     db_lock(merge->db);
     Status st = apply(merge, counts, err);
+    census_free(&merge->census);
     db_unlock(merge->db);
     return st;
 }

@@ -75,9 +75,8 @@ token_end(const DbDialect *dialect, const char *at)
     return is_word_char(*at) ? skip_word(at) : at + 1;
 }
 
-/* Takes a word, a quoted text or one other character. False at the end. */
-static bool
-next_token(const DbDriver *driver, const char **at, Str *token)
+bool
+db_sql_next_token(const DbDriver *driver, const char **at, Str *token)
 {
     const char *start = skip_blank(&driver->dialect, *at);
     *at = *start ? token_end(&driver->dialect, start) : start;
@@ -98,9 +97,10 @@ static bool
 defines_routine(const DbDriver *driver, const char *statement)
 {
     Str token;
-    if (!next_token(driver, &statement, &token) || !is_one_of(token, "create"))
+    if (!db_sql_next_token(driver, &statement, &token) || !is_one_of(token, "create"))
         return false;
-    while (next_token(driver, &statement, &token) && !is_one_of(token, "; table view index schema"))
+    while (db_sql_next_token(driver, &statement, &token) &&
+           !is_one_of(token, "; table view index schema"))
         if (is_one_of(token, "trigger procedure function event"))
             return true;
     return false;
@@ -112,7 +112,8 @@ skip_routine(const DbDriver *driver, const char *at)
 {
     int depth = 0;
     Str token, before = {0};
-    for (const char *next = at; next_token(driver, &next, &token); at = next, before = token) {
+    for (const char *next = at; db_sql_next_token(driver, &next, &token);
+         at = next, before = token) {
         if (is_one_of(token, ";") && depth <= 0)
             break;
         if (is_one_of(before, "end") && is_one_of(token, "if loop while repeat for"))
@@ -131,7 +132,7 @@ db_sql_split(const DbDriver *driver, Arena *arena, const char *script)
     TextList statements = {0};
     Str statement = {0}, token;
     for (bool more = true; more;) {
-        more = next_token(driver, &script, &token);
+        more = db_sql_next_token(driver, &script, &token);
         if (more && token.ptr[0] != ';') {
             if (!statement.ptr && defines_routine(driver, token.ptr))
                 script = skip_routine(driver, script);
@@ -149,7 +150,7 @@ bool
 db_sql_starts_with(const DbDriver *driver, const char *statement, const char *words)
 {
     Str token;
-    return next_token(driver, &statement, &token) && is_one_of(token, words);
+    return db_sql_next_token(driver, &statement, &token) && is_one_of(token, words);
 }
 
 bool
@@ -157,7 +158,7 @@ db_sql_only_reads(const DbDriver *driver, const char *statement)
 {
     if (!db_sql_starts_with(driver, statement, DB_QUERY_WORDS))
         return false;
-    for (Str token; next_token(driver, &statement, &token);)
+    for (Str token; db_sql_next_token(driver, &statement, &token);)
         if (is_one_of(token, "insert update delete merge create nextval setval checkpoint"))
             return false;
     return true;
@@ -169,7 +170,7 @@ db_sql_bracketed_parts(const DbDriver *driver, Arena *arena, const char *stateme
     TextList parts = {0};
     const char *start = NULL;
     int depth = 0;
-    for (Str token; next_token(driver, &statement, &token);) {
+    for (Str token; db_sql_next_token(driver, &statement, &token);) {
         char c = token.ptr[0];
         if (depth == 1 && (c == ',' || c == ')')) {
             *LIST_ADD(arena, &parts) = arena_text(arena, (Str){start, (size_t)(token.ptr - start)});
@@ -186,7 +187,7 @@ db_sql_bracketed_parts(const DbDriver *driver, Arena *arena, const char *stateme
 const char *
 db_sql_after_word(const DbDriver *driver, const char *text, const char *word)
 {
-    for (Str token; next_token(driver, &text, &token);)
+    for (Str token; db_sql_next_token(driver, &text, &token);)
         if (is_one_of(token, word))
             return skip_blank(&driver->dialect, text);
     return NULL;
@@ -195,7 +196,7 @@ db_sql_after_word(const DbDriver *driver, const char *text, const char *word)
 bool
 db_sql_mentions(const DbDriver *driver, const char *statement, const char *name)
 {
-    for (Str token; next_token(driver, &statement, &token);) {
+    for (Str token; db_sql_next_token(driver, &statement, &token);) {
         if (token.ptr[0] == driver->dialect.identifier_quote && token.len > 1)
             token = str_slice(token, 1, token.len - 1);
         if (str_equal_nocase(token, str_of(name)))
@@ -207,7 +208,7 @@ db_sql_mentions(const DbDriver *driver, const char *statement, const char *name)
 const char *
 db_sql_find_mark(const DbDriver *driver, const char *sql)
 {
-    for (Str token; next_token(driver, &sql, &token);)
+    for (Str token; db_sql_next_token(driver, &sql, &token);)
         if (token.ptr[0] == '?')
             return token.ptr;
     return NULL;

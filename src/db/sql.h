@@ -20,6 +20,8 @@ void db_sql_same(const Db *db, Buf *sql, const char *left, const char *right, co
 const char *db_quoted(const Db *db, Arena *arena, const char *name);
 const char *db_quoted_table(const Db *db, Arena *arena, DbName name);
 
+/* Takes a word, a quoted text or one other character. False at the end. */
+bool db_sql_next_token(const DbDriver *driver, const char **at, Str *token);
 /* Cuts a script at the semicolons outside quotes, comments and the bodies of routines, leaving out
  * empty statements. */
 TextList db_sql_split(const DbDriver *driver, Arena *arena, const char *script);

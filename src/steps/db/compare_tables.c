@@ -1,6 +1,6 @@
 /* compare_tables: counts the differences between the two tables that each row names.
  *
- * The first table's rows are held in memory, as keys, and the second is streamed past them. */
+ * The first table's rows are held in memory, encoded, and the second is streamed past them. */
 #include "base/key_table.h"
 #include "base/process.h"
 #include "data/cast.h"
@@ -24,13 +24,21 @@ typedef struct {
 } CompareState;
 
 typedef struct {
+    const char *values;
+    uint32_t size_bytes;
+    bool is_met; /* in the second table */
+} HeldRow;
+
+typedef struct {
     Task *task;
     Db *dbs[2];
     DbTable *tables[2];
     IntList columns[2]; /* the key's come first */
     int key_count;
     Schema schema; /* of the first table's rows */
-    KeyTable keys[2], rows;
+    KeyTable keys; /* of both tables; the first's have the first ids */
+    Buf held;      /* a HeldRow for each of those */
+    Arena values;
     size_t charged_bytes;
     int64_t tally[TALLY_COUNT];
 } Comparison;
@@ -176,34 +184,55 @@ convert_batch(const Comparison *comparison, Arena *arena, Batch *batch, Error *e
     return OK;
 }
 
+/* These two give false if a key is repeated. */
+static bool
+hold_rows(Comparison *comparison, const Str *values, size_t rows)
+{
+    HeldRow *held = (HeldRow *)buf_reserve(&comparison->held, rows * sizeof(HeldRow));
+    comparison->held.len += rows * sizeof(HeldRow);
+    for (size_t row = 0; row < rows; row++)
+        held[row] =
+            (HeldRow){arena_str(&comparison->values, values[row]).ptr, (uint32_t)values[row].len};
+    return (int64_t)comparison->keys.count == comparison->tally[ROWS];
+}
+
+static bool
+meet_rows(Comparison *comparison, const uint32_t *ids, const Str *values, size_t rows)
+{
+    int64_t *tally = comparison->tally;
+    for (size_t row = 0; row < rows; row++) {
+        if (ids[row] >= tally[ROWS]) {
+            tally[EXTRA]++;
+            continue;
+        }
+        HeldRow *held = (HeldRow *)comparison->held.data + ids[row];
+        if (held->is_met)
+            return false;
+        held->is_met = true;
+        tally[CHANGED] += !str_equal((Str){held->values, held->size_bytes}, values[row]);
+    }
+    return (int64_t)comparison->keys.count == tally[ROWS] + tally[EXTRA];
+}
+
 static Status
 take_batch(Comparison *comparison, int side, Arena *arena, Batch *batch, Error *err)
 {
-    int64_t *tally = comparison->tally;
+    int key_count = comparison->key_count;
     TRY(convert_batch(comparison, arena, batch, err));
     KeyPart *parts = RAW_ARRAY(arena, KeyPart, (size_t)batch->count);
     for (int i = 0; i < batch->count; i++)
         parts[i] = (KeyPart){.column = i};
-    const Str *keys = key_encode(arena, batch, parts, comparison->key_count);
-    const Str *rows = key_encode(arena, batch, parts, batch->count);
-    uint32_t *key_ids = RAW_ARRAY(arena, uint32_t, batch->rows);
-    uint32_t *row_ids = RAW_ARRAY(arena, uint32_t, batch->rows);
-    key_table_insert(&comparison->keys[side], keys, batch->rows, key_ids);
-    tally[ROWS + side] += (int64_t)batch->rows;
-    if ((int64_t)comparison->keys[side].count != tally[ROWS + side])
+    const Str *values = key_encode(arena, batch, parts + key_count, batch->count - key_count);
+    uint32_t *ids = RAW_ARRAY(arena, uint32_t, batch->rows);
+    key_table_insert(&comparison->keys, key_encode(arena, batch, parts, key_count), batch->rows,
+                     ids);
+    comparison->tally[ROWS + side] += (int64_t)batch->rows;
+    if (side ? !meet_rows(comparison, ids, values, batch->rows)
+             : !hold_rows(comparison, values, batch->rows))
         return error_set(err, ERR_RUN, "two rows of %s have the same key",
                          db_name_shown(arena, comparison->tables[side]->name));
-    if (side) {
-        key_table_find(&comparison->keys[0], keys, batch->rows, key_ids);
-        key_table_find(&comparison->rows, rows, batch->rows, row_ids);
-        for (size_t row = 0; row < batch->rows; row++)
-            tally[key_ids[row] == KEY_MISSING ? EXTRA : CHANGED] += row_ids[row] == KEY_MISSING;
-    } else {
-        key_table_insert(&comparison->rows, rows, batch->rows, row_ids);
-    }
-    size_t held = key_table_size_bytes(&comparison->rows) +
-                  key_table_size_bytes(&comparison->keys[0]) +
-                  key_table_size_bytes(&comparison->keys[1]);
+    size_t held = key_table_size_bytes(&comparison->keys) + comparison->held.capacity +
+                  comparison->values.size_bytes;
     size_t more = held - MIN(held, comparison->charged_bytes);
     TRY(budget_charge(comparison->task->step->settings->budget, more, "a compared table", err));
     comparison->charged_bytes += more;
@@ -227,15 +256,14 @@ read_side(Comparison *comparison, int side, Error *err)
         st = db_query_start(query, NULL, err);
     if (st == OK && !side)
         comparison->schema = db_query_schema_copy(arena, query);
-    for (bool more = true; st == OK && more;) {
-        Arena scratch = {0};
-        Batch *batch = NULL;
+    Arena scratch = {0};
+    for (Batch *batch = NULL; st == OK; arena_reset(&scratch)) {
         st = db_query_next(query, &scratch, &batch, err);
-        more = batch != NULL;
-        if (st == OK && more)
-            st = take_batch(comparison, side, &scratch, batch, err);
-        arena_free(&scratch);
+        if (st != OK || !batch)
+            break;
+        st = take_batch(comparison, side, &scratch, batch, err);
     }
+    arena_free(&scratch);
     db_query_close(query);
     db_unlock(db);
     return st;
@@ -254,9 +282,9 @@ compare(Comparison *comparison, const char *const *names, Error *err)
     tally[MISSING] = tally[ROWS] - (tally[OTHER_ROWS] - tally[EXTRA]);
     tally[DIFFERENCES] = tally[MISSING] + tally[CHANGED] + tally[EXTRA];
     budget_refund(comparison->task->step->settings->budget, comparison->charged_bytes);
-    key_table_free(&comparison->keys[0]);
-    key_table_free(&comparison->keys[1]);
-    key_table_free(&comparison->rows);
+    key_table_free(&comparison->keys);
+    buf_free(&comparison->held);
+    arena_free(&comparison->values);
     return st;
 }
 

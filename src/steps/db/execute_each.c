@@ -2,7 +2,7 @@
 #include "data/java_value.h"
 #include "steps/db/isolate.h"
 #include "steps/db/load_sink.h"
-#include "steps/db/statement.h"
+#include "steps/db/shortcut.h"
 
 enum { PASTE_NO, PASTE_BARE, PASTE_QUOTED };
 
@@ -27,6 +27,7 @@ typedef struct {
     Parameters parameters; /* or the one that gives the SQL */
     bool *quotes;          /* by parameter: it is pasted as a literal */
     LIST(Prepared) prepared;
+    DbLoad *load; /* if one can stand for the statement */
 } ExecuteEachState;
 
 static const Option execute_each_options[] = {
@@ -104,6 +105,9 @@ execute_each_open(Step *step, Error *err)
 {
     ExecuteEachState *state = step->state;
     TRY(session_db(state->session, &state->db, err));
+    if (state->prepared.count == 1 && !table_use_is_volatile(step))
+        TRY(shortcut_open_insert(step, state->db, state->prepared.items[0].sql, &state->parameters,
+                                 &state->load, err));
     for (int i = 0, first = 0; i < state->prepared.count; i++) {
         Prepared *prepared = &state->prepared.items[i];
         Type *types = RAW_ARRAY(step->arena, Type, prepared->mark_count);
@@ -226,6 +230,25 @@ any_commits(const Execution *execution)
     return false;
 }
 
+/* A batch with a value that does not fit is left to the statement, and the database's verdict. */
+static Status
+run_rows(Execution *execution, Error *err)
+{
+    Task *task = execution->task;
+    const ExecuteEachState *state = task->step->state;
+    RowErrors misfits = {.arena = task->arena};
+    Batch *rows = state->load ? db_load_check(state->load, execution->values, &misfits) : NULL;
+    TRY(task_wait_turn(task, err));
+    if (!rows || misfits.list.count)
+        return isolate(task,
+                       &(Isolation){state->db, execution, run_row, .one_by_one = true,
+                                    .cannot_undo = any_commits(execution)},
+                       execution->values->rows, err);
+    for (size_t row = 0; row < rows->rows; row++)
+        execution->counts[row].rows[COUNT_INSERTED] = 1;
+    return db_load_send(state->load, db_load_encode(state->load, rows), err);
+}
+
 static Status
 execute_each_push(Task *task, Batch *batch, Error *err)
 {
@@ -235,16 +258,19 @@ execute_each_push(Task *task, Batch *batch, Error *err)
         fits_apply(state->parameters.fits, state->parameters.count, batch, &task->errors);
     TRY(reject_from_both(task, &batch, &values, err));
     Execution execution = {task, values, NEW_ARRAY(task->arena, RowCounts, batch->rows)};
-    TRY(task_wait_turn(task, err));
-    TRY(isolate(task,
-                &(Isolation){state->db, &execution, run_row, .one_by_one = true,
-                             .cannot_undo = any_commits(&execution)},
-                batch->rows, err));
+    TRY(run_rows(&execution, err));
     for (size_t row = 0; row < batch->rows; row++)
         for (int kind = 0; kind < COUNT_READ; kind++)
             task->step->counters.rows_written += execution.counts[row].rows[kind];
     return task_emit_valid(task, batch, count_columns_add(&config->counts, batch, execution.counts),
                            err);
+}
+
+static Status
+execute_each_finish(Step *step, Error *err)
+{
+    const ExecuteEachState *state = step->state;
+    return state->load ? db_load_finish(state->load, err) : OK;
 }
 
 static void
@@ -253,6 +279,7 @@ execute_each_close(Step *step)
     const ExecuteEachState *state = step->state;
     for (int i = 0; i < state->prepared.count; i++)
         db_query_close(state->prepared.items[i].query);
+    db_load_close(state->load);
 }
 
 const StepType step_type_execute_each = {
@@ -266,5 +293,6 @@ const StepType step_type_execute_each = {
     .bind = execute_each_bind,
     .open = execute_each_open,
     .push = execute_each_push,
+    .finish = execute_each_finish,
     .close = execute_each_close,
 };

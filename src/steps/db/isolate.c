@@ -46,7 +46,7 @@ try_all(Task *task, const Isolation *isolation, size_t rows, Error *err)
     else if (singly || rows == 1) /* nor one of an earlier batch for this row */
         TRY(isolate_finish(db, err));
     for (size_t start = 0, count = singly ? 1 : rows; start < rows; start += count)
-        TRY(try_rows(task, isolation, start, count, err));
+        TRY(try_rows(task, isolation, isolation->first_row + start, count, err));
     return OK;
 }
 

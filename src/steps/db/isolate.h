@@ -12,7 +12,8 @@ typedef struct {
     void (*undo)(void *context); /* optional: called after an attempt that failed */
     bool one_by_one;
     bool cannot_undo; /* the table keeps what a rollback should take back */
-    bool defers;      /* from isolate_may_defer */
+    size_t first_row;
+    bool defers; /* from isolate_may_defer */
 } Isolation;
 
 /* Call it in the step's turn; it takes the connection's lock. Refused rows are noted in

@@ -216,6 +216,7 @@ find_rows(Task *task, Batch *probe, Batch **rows, uint8_t *missed, Error *err)
         nulls[i].null = true;
     const Value **values = RAW_ARRAY(task->arena, const Value *, probe->rows);
     for (size_t row = 0; row < probe->rows; row++) {
+        matcher_look_ahead(found, row, probe->rows);
         const Stored *match = matcher_next(matcher, found[row]->first, probe, row);
         values[row] = match ? match->values : nulls;
         missed[row] = !match;

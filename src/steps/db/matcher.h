@@ -71,6 +71,16 @@ MUST_USE Status matcher_takes(Matcher *matcher, size_t rows, bool *at_once, Erro
 /* Gives each row's Matches, which last until the next call. A row that can match nothing gets an
  * empty one of its own. */
 MUST_USE Status matcher_find(Matcher *matcher, Batch *probe, Matches ***found, Error *err);
+/* For a loop over the `count` rows that matcher_find gave: brings those ahead into the cache. */
+static inline void
+matcher_look_ahead(Matches *const *found, size_t row, size_t count)
+{
+    enum { AHEAD = 8 };
+    if (row + 2 * AHEAD >= count)
+        return;
+    __builtin_prefetch(found[row + 2 * AHEAD]);
+    __builtin_prefetch(found[row + AHEAD]->first);
+}
 /* `stored` or the first after it that meets the conditions which are tested here, or NULL. */
 const Stored *matcher_next(const Matcher *matcher, const Stored *stored, Batch *probe, size_t row);
 /* Adds a row with copies of those values. */

@@ -1,9 +1,10 @@
 /* query: joins each row with the result of a query that takes its values as parameters. Results
  * are gathered before they are passed on, since steps below may need the connection. */
 #include "data/spool.h"
+#include "steps/db/inserter.h"
 #include "steps/db/isolate.h"
 #include "steps/db/load_sink.h"
-#include "steps/db/statement.h"
+#include "steps/db/shortcut.h"
 
 typedef struct {
     const char *sql, *sql_from;
@@ -20,6 +21,7 @@ typedef struct {
     Parameters parameters; /* or the one that gives the SQL */
     Shape shape;
     DbQuery *query;
+    Matcher matcher; /* has a spec if it can stand for the query */
 } QueryState;
 
 static const Option query_options[] = {
@@ -70,8 +72,12 @@ query_bind(Step *step, Error *err)
 static Status
 query_open(Step *step, Error *err)
 {
+    const QueryConfig *config = step->config;
     QueryState *state = step->state;
-    return session_db(state->session, &state->db, err);
+    TRY(session_db(state->session, &state->db, err));
+    return config->sql_from ? OK
+                            : shortcut_open_query(step, state->db, state->sql, &state->parameters,
+                                                  &state->matcher, err);
 }
 
 /* The results of a batch. Each has one more column: the input row that it belongs to. */
@@ -81,6 +87,7 @@ typedef struct {
     Arena arena;
     LIST(Batch *) parts;
     size_t rows;
+    int64_t read_rows;
     Spool *spool;
 } Results;
 
@@ -100,19 +107,26 @@ set_aside(Results *results, Error *err)
 }
 
 static Status
-add_part(Results *results, Batch *part, size_t row, Error *err)
+add_owned_part(Results *results, Batch *part, const Column *owners, Error *err)
 {
     enum { MOST_HELD_BYTES = 4 << 20 };
     part = batch_extend(part, 1);
-    batch_set(part, part->count - 1,
-              column_new_constant(&results->arena, TYPE_OF(TYPE_INT), part->rows,
-                                  (Value){.integer = (int64_t)row}));
+    batch_set(part, part->count - 1, owners);
     *LIST_ADD(&results->arena, &results->parts) = part;
     results->rows += part->rows;
     return results->rows >= results->task->step->settings->block_rows ||
                    results->arena.size_bytes > MOST_HELD_BYTES
                ? set_aside(results, err)
                : OK;
+}
+
+static Status
+add_part(Results *results, Batch *part, size_t row, Error *err)
+{
+    return add_owned_part(results, part,
+                          column_new_constant(&results->arena, TYPE_OF(TYPE_INT), part->rows,
+                                              (Value){.integer = (int64_t)row}),
+                          err);
 }
 
 static Status
@@ -158,7 +172,7 @@ run_for_row(void *context, size_t row, size_t count, Error *err)
         taken += part->rows;
         TRY(add_part(results, part, row, err));
     }
-    results->task->step->counters.rows_read += (int64_t)taken;
+    results->read_rows += (int64_t)taken;
     if (taken || !config->outer)
         return OK;
     const Schema *fields = &state->shape.fields;
@@ -168,13 +182,84 @@ run_for_row(void *context, size_t row, size_t count, Error *err)
     return add_part(results, nulls, row, err);
 }
 
+/* Adds what the matcher found for the rows from `*row` on, up to a block or to a row that it could
+ * not answer. */
+static Status
+add_found(Results *results, Matches *const *found, size_t *row, Error *err)
+{
+    const Step *step = results->task->step;
+    const QueryConfig *config = step->config;
+    const QueryState *state = step->state;
+    const MatcherSpec *spec = &state->matcher.spec;
+    Arena *arena = &results->arena;
+    Value *nulls = NEW_ARRAY(arena, Value, spec->columns.count);
+    for (int i = 0; i < spec->columns.count; i++)
+        nulls[i].null = true;
+    LIST(const Value *) values = {0};
+    LIST(int64_t) owners = {0};
+    for (; *row < results->values->rows && (size_t)values.count < step->settings->block_rows &&
+           found[*row]->count < SHORTCUT_MOST_ROWS;
+         ++*row) {
+        int64_t taken = 0;
+        for (const Stored *match = found[*row]->first;
+             match && (!config->limit || taken < config->limit); match = match->next, taken++)
+            *LIST_ADD(arena, &values) = match->values;
+        results->read_rows += taken;
+        if (!taken && config->outer)
+            *LIST_ADD(arena, &values) = nulls;
+        while (owners.count < values.count)
+            *LIST_ADD(arena, &owners) = (int64_t)*row;
+    }
+    if (!values.count)
+        return OK;
+    Batch *part =
+        batch_of_values(arena, spec->table, &spec->columns, values.items, (size_t)values.count);
+    TRY(shape_apply(&state->shape, part, &part, err));
+    Column *column = column_new(arena, TYPE_OF(TYPE_INT), part->rows);
+    memcpy(column->ints, owners.items, part->rows * sizeof(int64_t));
+    return add_owned_part(results, part, column, err);
+}
+
+static Status
+run_for_rows(Results *results, size_t start, size_t count, Error *err)
+{
+    const QueryState *state = results->task->step->state;
+    return isolate(
+        results->task,
+        &(Isolation){state->db, results, run_for_row, .one_by_one = true, .first_row = start},
+        count, err);
+}
+
+/* NULL if each row must run the query, which then also names the row that meets a bad value. */
+static Matches **
+find_at_once(Results *results)
+{
+    const Step *step = results->task->step;
+    QueryState *state = step->state;
+    Matches **found = NULL;
+    Error ignored;
+    if (!state->matcher.spec.db || table_use_is_volatile(step))
+        return NULL;
+    db_lock(state->db);
+    if (matcher_find(&state->matcher, shortcut_probe(results->values), &found, &ignored) != OK) {
+        matcher_forget(&state->matcher);
+        found = NULL;
+    }
+    db_unlock(state->db);
+    return found;
+}
+
 static Status
 gather(Results *results, Batch *batch, Error *err)
 {
     Task *task = results->task;
-    const QueryState *state = task->step->state;
-    TRY(isolate(task, &(Isolation){state->db, results, run_for_row, .one_by_one = true},
-                batch->rows, err));
+    Matches **found = find_at_once(results);
+    if (!found)
+        TRY(run_for_rows(results, 0, batch->rows, err));
+    for (size_t row = 0; found && row < batch->rows;)
+        TRY(found[row]->count < SHORTCUT_MOST_ROWS ? add_found(results, found, &row, err)
+                                                   : run_for_rows(results, row++, 1, err));
+    task->step->counters.rows_read += results->read_rows;
     TRY(task_reject(task, batch, NULL, err));
     return set_aside(results, err);
 }
@@ -220,7 +305,9 @@ query_push(Task *task, Batch *batch, Error *err)
 static void
 query_close(Step *step)
 {
-    db_query_close(((QueryState *)step->state)->query);
+    QueryState *state = step->state;
+    db_query_close(state->query);
+    matcher_close(&state->matcher);
 }
 
 const StepType step_type_query = {

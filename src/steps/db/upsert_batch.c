@@ -157,8 +157,10 @@ play_rows(void *context, size_t start, size_t count, Error *err)
         if (!play->remembers)
             matcher_forget(matcher);
         TRY(matcher_find(matcher, batch_slice(play->probe, start, step), &found, err));
-        for (size_t i = 0; i < step; i++)
+        for (size_t i = 0; i < step; i++) {
+            matcher_look_ahead(found, i, step);
             TRY(play_row(play, found[i], start + i, err));
+        }
         TRY(send_changes(play, err));
     }
     return OK;

@@ -245,10 +245,16 @@ play_at_once(Play *play, size_t start, size_t count, Error *err)
 {
     Matches **found;
     TRY(matcher_find(&play->state->matcher, batch_slice(play->probe, start, count), &found, err));
+    const DimensionConfig *config = play->config;
+    bool never_changes = !config->columns.count && !config->valid_from && !config->unknown_key;
     Stored **versions = RAW_ARRAY(play->task->arena, Stored *, count);
     play->changed = play->added = (StoredList){0};
     play->touched = (MatchesList){RAW_ARRAY(play->task->arena, Matches *, count)};
     for (size_t row = 0; row < count; row++) {
+        matcher_look_ahead(found, row, count);
+        versions[row] = found[row]->first;
+        if (versions[row] && never_changes)
+            continue;
         for (int i = 0; i < play->values->count; i++)
             play->row[i] = column_get(play->values->slots[i].column, start + row);
         int sent = play->changed.count + play->added.count;
