@@ -8,6 +8,7 @@
 #include <xxhash.h>
 
 enum { INLINE_BYTES = 15, LONG_KEY = 0xff, RUN_KEYS = 128, FIRST_SLOTS = 16 };
+enum { CACHED_KEYS = 2048, CACHED_SLOTS = 1 << 20 };
 
 /* A short key is its bytes, then zeros, with its length in the last byte. A long one is a pointer
  * and a length, with LONG_KEY in the last byte. */
@@ -66,36 +67,71 @@ entry_equal(KeyEntry a, KeyEntry b)
     return a.low == b.low || (is_long(a) && !memcmp(a.long_bytes, b.long_bytes, long_length(a)));
 }
 
-/* The slot that holds the key, or the free one where it belongs. */
+/* Atomic for the sake of key_table_place. */
+static inline uint64_t
+slot_at(const KeyTable *table, size_t at)
+{
+    return __atomic_load_n(&table->slots[at], __ATOMIC_ACQUIRE);
+}
+
+/* The slot that holds the key, or the free one where it belongs; and what it held. */
 static inline uint64_t *
-find_slot(const KeyTable *table, const Probe *probe)
+find_slot(const KeyTable *table, const Probe *probe, uint64_t *held)
 {
     size_t mask = table->slot_count - 1;
     for (size_t at = probe->hash & mask;; at = (at + 1) & mask) {
-        uint64_t slot = table->slots[at];
+        uint64_t slot = *held = slot_at(table, at);
         if (!slot || (slot >> 32 == probe->hash &&
                       entry_equal(table->entries[(uint32_t)slot - 1], probe->entry)))
             return &table->slots[at];
     }
 }
 
+static inline uint32_t
+find_id(const KeyTable *table, const Probe *probe)
+{
+    uint64_t held;
+    find_slot(table, probe, &held);
+    return (uint32_t)held - 1;
+}
+
+/* The key is nearly always in one of two slots; choosing needs no branch. 0 if it is in neither. */
+static inline uint32_t
+likely_number(const KeyTable *table, uint32_t hash)
+{
+    size_t mask = table->slot_count - 1;
+    uint64_t first = slot_at(table, hash & mask), second = slot_at(table, (hash + 1) & mask);
+    uint64_t slot = first >> 32 == hash ? first : second;
+    return (uint32_t)slot & -(uint32_t)(slot >> 32 == hash);
+}
+
 static void
 prepare_run(const KeyTable *table, const Str *keys, size_t count, Probe *probes)
 {
     size_t mask = table->slot_count - 1;
+    bool has_long = false;
     for (size_t i = 0; i < count; i++) {
         probes[i] = probe_for(keys[i]);
+        has_long |= keys[i].len > INLINE_BYTES;
         __builtin_prefetch(&table->slots[probes[i].hash & mask]);
     }
-    if (table->count < 2048)
+    if (table->count < CACHED_KEYS)
         return;
+    uint32_t numbers[RUN_KEYS];
     for (size_t i = 0; i < count; i++) {
-        /* The key is nearly always in one of two slots; choosing needs no branch. */
-        uint64_t first = table->slots[probes[i].hash & mask];
-        uint64_t second = table->slots[(probes[i].hash + 1) & mask];
-        uint32_t number = (uint32_t)(first >> 32 == probes[i].hash ? first : second);
-        __builtin_prefetch(&table->entries[number - (number != 0)]);
+        numbers[i] = likely_number(table, probes[i].hash);
+        __builtin_prefetch(&table->entries[numbers[i] - (numbers[i] != 0)]);
     }
+    for (size_t i = 0; has_long && i < count; i++)
+        if (numbers[i] && is_long(probes[i].entry))
+            __builtin_prefetch(table->entries[numbers[i] - 1].long_bytes);
+}
+
+/* Beyond the cache, fewer pages gain more than shorter searches do. */
+static size_t
+capacity_of(size_t slot_count)
+{
+    return slot_count > CACHED_SLOTS ? slot_count / 3 * 2 : slot_count / 2;
 }
 
 void
@@ -111,7 +147,7 @@ void
 key_table_reserve(KeyTable *table, size_t count)
 {
     size_t slot_count = MAX(table->slot_count, FIRST_SLOTS);
-    while (slot_count < 2 * count)
+    while (capacity_of(slot_count) < count)
         slot_count *= 2;
     if (slot_count == table->slot_count)
         return;
@@ -131,7 +167,8 @@ key_table_reserve(KeyTable *table, size_t count)
     free(table->slots);
     table->slots = slots;
     table->slot_count = slot_count;
-    table->entries = mem_realloc(table->entries, slot_count / 2 * sizeof(KeyEntry) + TEXT_PADDING);
+    table->entries =
+        mem_realloc(table->entries, capacity_of(slot_count) * sizeof(KeyEntry) + TEXT_PADDING);
     mem_expect_random_access(table->entries);
 }
 
@@ -148,7 +185,7 @@ key_table_find(const KeyTable *table, const Str *keys, size_t count, uint32_t *i
         size_t run = MIN(count - start, RUN_KEYS);
         prepare_run(table, keys + start, run, probes);
         for (size_t i = 0; i < run; i++)
-            ids[start + i] = (uint32_t)*find_slot(table, &probes[i]) - 1;
+            ids[start + i] = find_id(table, &probes[i]);
     }
 }
 
@@ -161,8 +198,8 @@ key_table_insert(KeyTable *table, const Str *keys, size_t count, uint32_t *ids)
         key_table_reserve(table, table->count + run);
         prepare_run(table, keys + start, run, probes);
         for (size_t i = 0; i < run; i++) {
-            uint64_t *slot = find_slot(table, &probes[i]);
-            if (!*slot) {
+            uint64_t held, *slot = find_slot(table, &probes[i], &held);
+            if (!held) {
                 KeyEntry entry = probes[i].entry;
                 if (is_long(entry))
                     entry.long_bytes = arena_str(&table->long_keys, keys[start + i]).ptr;
@@ -171,6 +208,39 @@ key_table_insert(KeyTable *table, const Str *keys, size_t count, uint32_t *ids)
             }
             ids[start + i] = (uint32_t)*slot - 1;
         }
+    }
+}
+
+void
+key_table_share(KeyTable *table, size_t count)
+{
+    key_table_reserve(table, count);
+    table->count = count;
+}
+
+static inline uint32_t
+place_key(KeyTable *table, const Probe *probe, uint32_t id)
+{
+    for (;;) {
+        uint64_t held, *slot = find_slot(table, probe, &held);
+        if (held)
+            return (uint32_t)held - 1;
+        table->entries[id] = probe->entry;
+        if (__atomic_compare_exchange_n(slot, &held, (uint64_t)probe->hash << 32 | (id + 1), false,
+                                        __ATOMIC_RELEASE, __ATOMIC_RELAXED))
+            return id;
+    }
+}
+
+void
+key_table_place(KeyTable *table, const Str *keys, size_t count, uint32_t first_id, uint32_t *ids)
+{
+    Probe probes[RUN_KEYS];
+    for (size_t start = 0; start < count; start += RUN_KEYS) {
+        size_t run = MIN(count - start, RUN_KEYS);
+        prepare_run(table, keys + start, run, probes);
+        for (size_t i = 0; i < run; i++)
+            ids[start + i] = place_key(table, &probes[i], first_id + (uint32_t)(start + i));
     }
 }
 
@@ -188,7 +258,7 @@ key_table_find_one(const KeyTable *table, Str key)
 {
     char room[INLINE_BYTES + 1] = {0};
     Probe probe = probe_for(padded(key, room));
-    return table->count ? (uint32_t)*find_slot(table, &probe) - 1 : KEY_MISSING;
+    return table->count ? find_id(table, &probe) : KEY_MISSING;
 }
 
 uint32_t
@@ -213,6 +283,6 @@ key_table_key(const KeyTable *table, uint32_t id)
 size_t
 key_table_size_bytes(const KeyTable *table)
 {
-    return table->slot_count * (sizeof(uint64_t) + sizeof(KeyEntry) / 2) +
-           table->long_keys.size_bytes;
+    return table->slot_count * sizeof(uint64_t) +
+           capacity_of(table->slot_count) * sizeof(KeyEntry) + table->long_keys.size_bytes;
 }

@@ -15,7 +15,7 @@ typedef struct KeyEntry KeyEntry;
 
 typedef struct {
     size_t count;
-    size_t slot_count; /* a power of two, at least twice `count` */
+    size_t slot_count; /* a power of two, well above `count` */
     uint64_t *slots;   /* 32 bits of hash, then id + 1; 0 when free */
     KeyEntry *entries; /* by id */
     Arena long_keys;
@@ -31,7 +31,14 @@ void key_table_find(const KeyTable *table, const Str *keys, size_t count, uint32
  * unused, counting from table->count as it was before the call. */
 void key_table_insert(KeyTable *table, const Str *keys, size_t count, uint32_t *ids);
 
-/* The same for one key, which need not be padded. */
+/* Another way to fill an empty table, which is then only searched: key_table_share makes room for
+ * `count` ids, and then threads place keys at once, each under ids of its own. A key keeps the id
+ * under which it was first placed, and `ids` receives that. Long keys are borrowed. */
+void key_table_share(KeyTable *table, size_t count);
+void key_table_place(KeyTable *table, const Str *keys, size_t count, uint32_t first_id,
+                     uint32_t *ids);
+
+/* The same as find and insert for one key, which need not be padded. */
 uint32_t key_table_find_one(const KeyTable *table, Str key);
 uint32_t key_table_insert_one(KeyTable *table, Str key);
 

@@ -137,13 +137,33 @@ append_texts(Str *keys, const Column *column, size_t rows)
     }
 }
 
-static inline void
-append_fixed(Str *keys, const Column *column, size_t rows, size_t width)
+static void
+append_fixed(Str *keys, const Column *column, size_t rows)
 {
+    size_t width = type_width(column->type);
     for (size_t row = 0; row < rows; row++) {
         uint8_t *to = extend(&keys[row], 1 + width);
         to[0] = column_is_null(column, row);
-        memcpy(to + 1, column->bools + row * width, width);
+        if (width == 1)
+            to[1] = column->bools[row];
+        else
+            memcpy(to + 1, &column->decimals[row], 16);
+    }
+}
+
+/* A length, and only the bytes that are not zero at the top: a hash table holds short keys in
+ * place. The sign goes to the lowest bit, so that small negative numbers are short too. */
+static void
+append_words(Str *keys, const Column *column, size_t rows)
+{
+    for (size_t row = 0; row < rows; row++) {
+        uint64_t word;
+        memcpy(&word, &column->ints[row], sizeof word);
+        word = word << 1 ^ -(word >> 63);
+        size_t length = (size_t)(71 - __builtin_clzll(word | 1)) / 8;
+        uint8_t *to = extend(&keys[row], 1 + length);
+        to[0] = column_is_null(column, row) ? MARK_NULL : (uint8_t)length;
+        memcpy(to + 1, &word, sizeof word);
     }
 }
 
@@ -192,9 +212,9 @@ key_encode(Arena *arena, Batch *batch, const KeyPart *parts, int count)
         if (type_is_stored_as_text(columns[i]->type))
             append_texts(keys, columns[i], rows);
         else if (type_width(columns[i]->type) == 8)
-            append_fixed(keys, columns[i], rows, 8);
+            append_words(keys, columns[i], rows);
         else
-            append_fixed(keys, columns[i], rows, type_width(columns[i]->type));
+            append_fixed(keys, columns[i], rows);
     }
     return keys;
 }

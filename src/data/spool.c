@@ -3,7 +3,8 @@
  *     Header, then for each column (the origins last): ColumnHeader, NULL flags, values, text
  *
  * Every part starts on a 16-byte boundary, so unpacking points columns at it. Text is stored as
- * 32-bit lengths and then the bytes. The format never outlives the run. */
+ * 32-bit lengths and then the bytes. Origins that count up are left out. The format never outlives
+ * the run. */
 #include "data/spool.h"
 
 #include "base/file.h"
@@ -18,6 +19,7 @@ typedef struct {
     size_t rows;
     int count;
     bool has_origins;
+    int64_t first_origin; /* of those that are left out, or 0 */
 } Header;
 
 typedef struct {
@@ -73,16 +75,33 @@ pack_column(Buf *out, const Column *column, size_t rows)
     for (size_t row = 0; row < rows; row++)
         total += lengths[row] = (uint32_t)column->texts[row].len;
     char *text = pack_part(out, NULL, total);
-    for (size_t row = 0; row < rows; text += column->texts[row++].len)
-        if (column->texts[row].len)
-            memcpy(text, column->texts[row].ptr, column->texts[row].len);
+    for (size_t row = 0; row < rows; text += lengths[row++]) {
+        if (lengths[row] > 16)
+            memcpy(text, column->texts[row].ptr, lengths[row]);
+        else if (lengths[row])
+            memcpy(text, column->texts[row].ptr, 16); /* both are padded */
+    }
+}
+
+static bool
+counts_up(const int64_t *origins, size_t rows)
+{
+    bool counts = rows > 0 && origins[0] != 0;
+    for (size_t row = 1; row < rows; row++)
+        counts &= origins[row] == origins[row - 1] + 1;
+    return counts;
 }
 
 void
 spool_pack(Buf *out, Batch *batch)
 {
     buf_reserve(out, batch_size_bytes(batch) + 80 * ((size_t)batch->count + 2));
-    Header header = {batch->rows, batch->count, batch_origins(batch) != NULL};
+    const int64_t *origins = batch_origins(batch);
+    Header header = {batch->rows, batch->count};
+    if (origins && counts_up(origins, batch->rows))
+        header.first_origin = origins[0];
+    else
+        header.has_origins = origins != NULL;
     pack_part(out, &header, sizeof header);
     for (int i = 0; i < batch->count; i++)
         pack_column(out, batch_column(batch, i), batch->rows);
@@ -129,6 +148,8 @@ spool_unpack(Arena *arena, char *bytes)
         batch_set(batch, i, unpack_column(arena, &next, batch->rows));
     if (header->has_origins)
         batch->origin.column = unpack_column(arena, &next, batch->rows);
+    else if (header->first_origin)
+        batch_set_origins(batch, header->first_origin);
     return batch;
 }
 
@@ -214,12 +235,25 @@ spool_row_count(const Spool *spool)
     return spool->rows;
 }
 
-Status
-spool_get(Spool *spool, size_t number, Arena *arena, Batch **batch, Error *err)
+static Entry
+entry_at(Spool *spool, size_t number)
 {
     pthread_mutex_lock(&spool->lock);
     Entry entry = spool->entries.items[number];
     pthread_mutex_unlock(&spool->lock);
+    return entry;
+}
+
+bool
+spool_is_in_memory(Spool *spool, size_t number)
+{
+    return entry_at(spool, number).memory != NULL;
+}
+
+Status
+spool_get(Spool *spool, size_t number, Arena *arena, Batch **batch, Error *err)
+{
+    Entry entry = entry_at(spool, number);
     if (!entry.memory) {
         entry.memory = arena_alloc(arena, entry.size_bytes);
         TRY(file_read_at(spool->fd, SPOOL_NAME, entry.memory, entry.size_bytes, entry.offset, err));

@@ -22,6 +22,8 @@ MUST_USE Status spool_spill(Spool *spool, Batch *batch, size_t *number, Error *e
 
 size_t spool_batch_count(const Spool *spool);
 size_t spool_row_count(const Spool *spool);
+/* Whether a batch is in memory. Its text then lasts as long as the spool, whatever the arena. */
+bool spool_is_in_memory(Spool *spool, size_t number);
 
 /* The batch lasts as long as both `arena` and the spool do. */
 MUST_USE Status spool_get(Spool *spool, size_t number, Arena *arena, Batch **batch, Error *err);

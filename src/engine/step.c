@@ -58,6 +58,18 @@ step_port_is_used(const Step *step, int port)
     return false;
 }
 
+int64_t
+step_rows_wanted(const Step *step)
+{
+    const Hops *out = &vertex_of(step)->out;
+    int64_t wanted = 0;
+    for (int i = 0; i < out->count; i++) {
+        int64_t needed = out->items[i]->to->step.rows_needed;
+        wanted = MAX(wanted, needed ? needed : INT64_MAX);
+    }
+    return wanted ? wanted : INT64_MAX;
+}
+
 bool
 step_tolerates_errors(const Step *step)
 {

@@ -52,6 +52,8 @@ struct Step {
     bool inputs_in_sequence;
     /* Set at bind by a step that must see every row, even if those below it have had enough. */
     bool needs_all_rows;
+    /* Set at bind by a step that looks at no more than so many rows of its input; 0 is all. */
+    int64_t rows_needed;
     /* The plan's `row_by_row`. Any step of the run may also set it, at bind. */
     bool row_by_row;
     struct TableUse *table_uses; /* see steps/common/table_use.h */
@@ -101,6 +103,8 @@ MUST_USE Status step_column_of(Step *step, const Schema *schema, const char *nam
 
 /* Whether anything reads that port. */
 bool step_port_is_used(const Step *step, int port);
+/* How many of its first rows the steps below look at; INT64_MAX if that may be all. */
+int64_t step_rows_wanted(const Step *step);
 /* Whether bad rows are set aside (by an error hop, `on_error` or --rejects) rather than fatal. */
 bool step_tolerates_errors(const Step *step);
 /* A worker's `local`, for finish to gather. `worker` is below settings->threads. */

@@ -19,7 +19,9 @@ static const Option limit_options[] = {
 static Status
 limit_bind(Step *step, Error *err)
 {
+    const LimitConfig *config = step->config;
     step_pass_through(step);
+    step->rows_needed = config->rows + MIN(config->skip, INT64_MAX - config->rows);
     return OK;
 }
 

@@ -2,19 +2,20 @@
  */
 #include "steps/relational/join_table.h"
 
-#include "base/key_table.h"
 #include "base/mem.h"
+#include "base/parallel.h"
 #include "base/process.h"
+#include "steps/relational/row_index.h"
 #include "steps/relational/sorter.h"
 
 #include <pthread.h>
 
-enum { INDEX_PAGE_BYTES = 3 << 10, INDEX_BYTES_PER_ROW = 80, MATCHES_BYTES = 4 << 20 };
+enum { INDEX_PAGE_BYTES = 3 << 10, MATCHES_BYTES = 4 << 20, STRETCH_BATCHES = 16 };
 
 typedef struct {
     int64_t position;
     size_t number; /* in the spool */
-    size_t first_row;
+    size_t rows, first_row;
 } Arrival;
 
 struct JoinTable {
@@ -31,13 +32,14 @@ struct JoinTable {
     pthread_mutex_t lock;
     LIST(Arrival) arrivals;
     size_t input_bytes;
+    KeyRange range;
+    bool *has_nulls; /* by stored column */
     Numbering *numberings;
 
     /* In memory. */
     Batch *rows;
-    KeyTable keys;
-    uint32_t *heads; /* each key's first row; NULL when ids are rows */
-    uint32_t *next;  /* each row's successor with the same key; NULL with `heads` */
+    RowIndex index;
+    Arena *texts; /* by thread: of batches that the spool does not hold in memory */
 
     /* On disk. */
     Spool *pages;
@@ -55,6 +57,8 @@ join_table_new(Step *step, const KeySide sides[2], const IntList *columns, Keep 
                          .spool = spool_new(step->settings->budget),
                          .lock = PTHREAD_MUTEX_INITIALIZER};
     table->numberings = NEW_ARRAY(&table->arena, Numbering, step->settings->threads);
+    table->texts = NEW_ARRAY(&table->arena, Arena, step->settings->threads);
+    table->has_nulls = NEW_ARRAY(&table->arena, bool, columns->count);
     for (int i = 0; i < columns->count; i++)
         *LIST_ADD(&table->arena, &table->schema) =
             sides[SIDE_OTHER].schema->items[columns->items[i]];
@@ -67,7 +71,11 @@ join_table_free(JoinTable *table)
     if (!table)
         return;
     budget_track(table->settings->budget, &table->charged_bytes, 0);
-    key_table_free(&table->keys);
+    row_index_free(&table->index);
+    for (int i = 0; table->rows && i < table->rows->count; i++)
+        free(table->rows->slots[i].column->values);
+    for (int i = 0; i < table->settings->threads; i++)
+        arena_free(&table->texts[i]);
     spool_free(table->spool);
     spool_free(table->pages);
     arena_free(&table->arena);
@@ -95,16 +103,21 @@ join_table_add(JoinTable *table, Task *task, Batch *batch, Error *err)
     TRY(task_reject(task, batch, &stored, err));
     if (!stored->rows)
         return OK;
-    Arrival arrival = {*positions_next(task, &table->numberings[task->worker_index], 1)};
+    Arrival arrival = {*positions_next(task, &table->numberings[task->worker_index], 1),
+                       .rows = stored->rows};
     const Budget *budget = table->settings->budget;
     TRY(budget->used_bytes < budget->limit_bytes / 2
             ? spool_keep(table->spool, stored, &arrival.number, err)
             : spool_spill(table->spool, stored, &arrival.number, err));
     size_t size_bytes = batch_size_bytes(stored);
+    KeyRange range = key_range_of(batch_column(stored, stored->count - 1), stored->rows);
 
     pthread_mutex_lock(&table->lock);
     *LIST_ADD(&table->arena, &table->arrivals) = arrival;
     table->input_bytes += size_bytes;
+    key_range_extend(&table->range, range);
+    for (int i = 0; i < table->schema.count; i++)
+        table->has_nulls[i] |= batch_column(stored, i)->nulls != NULL;
     pthread_mutex_unlock(&table->lock);
     return OK;
 }
@@ -142,61 +155,56 @@ join_table_batch(const JoinTable *table, size_t index, Arena *arena, Batch **bat
 
 /* ---- Indexing in memory ---- */
 
-/* Adds a batch's rows from `first` on. */
 static void
-load_batch(JoinTable *table, Batch *batch, const Column *keys, size_t first, uint32_t *ids)
+load_batch(JoinTable *table, const Arrival *arrival, Batch *batch, Column keys, Arena *home)
 {
+    bool owns_text = !spool_is_in_memory(table->spool, arrival->number);
     for (int i = 0; i < batch->count; i++) {
-        Column *all = (Column *)table->rows->slots[i].column;
-        column_paste(&table->arena, all, table->rows->rows, first, batch_column(batch, i),
-                     batch->rows);
-        Column pasted = {.type = all->type};
-        pasted.values = all->bools + first * type_width(all->type);
-        column_own_text(&table->arena, &pasted, batch->rows);
+        Column *all = (Column *)table->rows->slots[i].column, part = *batch_column(batch, i);
+        if (owns_text)
+            column_own_text(home, &part, batch->rows);
+        column_paste(home, all, table->rows->rows, arrival->first_row, &part, batch->rows);
     }
-    key_table_insert(&table->keys, keys->texts, batch->rows, ids + first);
-    for (size_t row = 0; keys->nulls && row < batch->rows; row++)
-        if (keys->nulls[row])
-            ids[first + row] = KEY_MISSING;
+    if (owns_text && !table->index.places)
+        column_own_text(home, &keys, batch->rows);
+    row_index_add(&table->index, &keys, arrival->first_row, batch->rows);
 }
 
-static void
-chain_rows(JoinTable *table, uint32_t *ids, size_t rows)
+/* Threads take long stretches, so that they seldom fault in the same page. */
+static Status
+load_stretch(void *context, size_t stretch, int thread, Error *err)
 {
-    table->heads = RAW_ARRAY(&table->arena, uint32_t, table->keys.count);
-    memset(table->heads, 0xff, table->keys.count * sizeof *table->heads);
-    table->next = ids;
-    for (size_t i = 0; i < rows; i++) {
-        size_t row = table->keep == KEEP_LAST ? i : rows - 1 - i;
-        uint32_t id = ids[row];
-        if (id == KEY_MISSING)
-            continue;
-        table->next[row] = table->heads[id];
-        table->heads[id] = (uint32_t)row;
+    JoinTable *table = context;
+    size_t end = MIN((stretch + 1) * STRETCH_BATCHES, join_table_batch_count(table));
+    Arena scratch = {0};
+    Status st = OK;
+    for (size_t i = stretch * STRETCH_BATCHES; st == OK && i < end; i++, arena_reset(&scratch)) {
+        Batch *batch;
+        const Column *keys;
+        if ((st = read_arrival(table, i, &scratch, &batch, &keys, err)) == OK)
+            load_batch(table, &table->arrivals.items[i], batch, *keys, &table->texts[thread]);
     }
+    arena_free(&scratch);
+    return st;
 }
 
 static Status
-index_in_memory(JoinTable *table, Arena *scratch, Error *err)
+index_in_memory(JoinTable *table, Error *err)
 {
-    size_t rows = join_table_row_count(table), first = 0;
+    size_t rows = join_table_row_count(table);
     table->rows = batch_new(&table->arena, rows, table->schema.count);
-    for (int i = 0; i < table->schema.count; i++)
-        batch_set(table->rows, i, column_new(&table->arena, table->schema.items[i].type, rows));
-    uint32_t *ids = RAW_ARRAY(&table->arena, uint32_t, rows);
-    key_table_reserve(&table->keys, rows + 128);
-    for (int i = 0; i < table->arrivals.count; i++) {
-        Batch *batch;
-        const Column *keys;
-        TRY(read_arrival(table, (size_t)i, scratch, &batch, &keys, err));
-        load_batch(table, batch, keys, first, ids);
-        table->arrivals.items[i].first_row = first;
-        first += batch->rows;
-        arena_reset(scratch);
+    for (int i = 0; i < table->schema.count; i++) {
+        Column *column = NEW(&table->arena, Column);
+        column->type = table->schema.items[i].type;
+        column->values = mem_alloc(rows * type_width(column->type) + TEXT_PADDING);
+        mem_expect_random_access(column->values);
+        column->nulls = table->has_nulls[i] ? RAW_ARRAY(&table->arena, uint8_t, rows) : NULL;
+        batch_set(table->rows, i, column);
     }
-    /* No search looks for a key that can match nothing, so one such row does no harm. */
-    if (table->keys.count < rows)
-        chain_rows(table, ids, rows);
+    row_index_open(&table->index, rows, table->range);
+    TRY(parallel_for((join_table_batch_count(table) + STRETCH_BATCHES - 1) / STRETCH_BATCHES,
+                     table->settings->threads, load_stretch, table, err));
+    row_index_seal(&table->index, table->keep == KEEP_LAST);
     return OK;
 }
 
@@ -205,8 +213,8 @@ index_in_memory(JoinTable *table, Arena *scratch, Error *err)
 static Status
 sort_rows(JoinTable *table, Sorter *sorter, Arena *scratch, Error *err)
 {
-    size_t first = 0;
     for (int i = 0; i < table->arrivals.count; i++) {
+        size_t first = table->arrivals.items[i].first_row;
         Batch *batch;
         const Column *keys;
         TRY(read_arrival(table, (size_t)i, scratch, &batch, &keys, err));
@@ -215,8 +223,6 @@ sort_rows(JoinTable *table, Sorter *sorter, Arena *scratch, Error *err)
                          ? positions_from(scratch, INT64_MAX - (int64_t)first, -1, batch->rows)
                          : positions_from(scratch, (int64_t)first, 1, batch->rows)};
         TRY(sorter_add(sorter, 0, keys->nulls ? rows_filter(rows, keys->nulls, 0) : rows, err));
-        table->arrivals.items[i].first_row = first;
-        first += batch->rows;
         arena_reset(scratch);
     }
     return sorter_seal(sorter, err);
@@ -262,14 +268,16 @@ write_pages(JoinTable *table, Sorter *sorter, Arena *scratch, Error *err)
 }
 
 static Status
-index_on_disk(JoinTable *table, Arena *scratch, Error *err)
+index_on_disk(JoinTable *table, Error *err)
 {
+    Arena scratch = {0};
     table->pages = spool_new(table->settings->budget);
     Sorter *sorter = sorter_new(table->settings, &table->schema);
-    Status st = sort_rows(table, sorter, scratch, err);
+    Status st = sort_rows(table, sorter, &scratch, err);
     if (st == OK)
-        st = write_pages(table, sorter, scratch, err);
+        st = write_pages(table, sorter, &scratch, err);
     sorter_free(sorter);
+    arena_free(&scratch);
     return st;
 }
 
@@ -286,13 +294,13 @@ join_table_seal(JoinTable *table, Error *err)
     if (table->arrivals.count)
         qsort(table->arrivals.items, (size_t)table->arrivals.count, sizeof(Arrival),
               compare_arrivals);
-    size_t rows = join_table_row_count(table);
-    bool fits = rows < INT32_MAX && budget_track(table->settings->budget, &table->charged_bytes,
-                                                 table->input_bytes + rows * INDEX_BYTES_PER_ROW);
-    Arena scratch = {0};
-    Status st = fits ? index_in_memory(table, &scratch, err) : index_on_disk(table, &scratch, err);
-    arena_free(&scratch);
-    return st;
+    size_t rows = 0;
+    for (int i = 0; i < table->arrivals.count; rows += table->arrivals.items[i++].rows)
+        table->arrivals.items[i].first_row = rows;
+    size_t size_bytes = table->input_bytes + row_index_size_bytes(rows, table->range);
+    bool fits = rows < INT32_MAX &&
+                budget_track(table->settings->budget, &table->charged_bytes, size_bytes);
+    return fits ? index_in_memory(table, err) : index_on_disk(table, err);
 }
 
 /* ---- Searching ---- */
@@ -306,12 +314,8 @@ join_table_search(const JoinTable *table, Task *task, Batch *batch)
         search.keys = keys_framed(task->arena, keys.texts, NULL, batch->rows);
         return search;
     }
-    uint32_t *heads = search.heads = RAW_ARRAY(task->arena, uint32_t, batch->rows);
-    key_table_find(&table->keys, keys.texts, batch->rows, heads);
-    for (size_t row = 0; table->heads && row < batch->rows; row++)
-        heads[row] = heads[row] == KEY_MISSING ? NO_ROW : table->heads[heads[row]];
-    for (size_t row = 0; keys.nulls && row < batch->rows; row++)
-        heads[row] = keys.nulls[row] ? NO_ROW : heads[row];
+    search.heads = RAW_ARRAY(task->arena, uint32_t, batch->rows);
+    row_index_find(&table->index, &keys, batch->rows, search.heads);
     return search;
 }
 
@@ -417,11 +421,11 @@ join_table_single(Search *search, Arena *arena, Matches *matches, Error *err)
     *matches = (Matches){.count = search->rows, .other = search->heads, .stored = table->rows};
     if (table->pages)
         return single_from_disk(search, arena, matches, err);
-    if (table->next)
+    if (table->index.next)
         matches->repeated = RAW_ARRAY(arena, uint8_t, search->rows);
-    for (size_t row = 0; table->next && row < search->rows; row++)
+    for (size_t row = 0; table->index.next && row < search->rows; row++)
         matches->repeated[row] =
-            search->heads[row] != NO_ROW && table->next[search->heads[row]] != NO_ROW;
+            search->heads[row] != NO_ROW && table->index.next[search->heads[row]] != NO_ROW;
     return OK;
 }
 
@@ -458,7 +462,7 @@ join_table_pairs(Search *search, Arena *arena, size_t limit, Matches *matches, E
         for (; match != NO_ROW && count < limit; count++) {
             matches->own[count] = (uint32_t)row;
             matches->other[count] = match;
-            match = table->next ? table->next[match] : NO_ROW;
+            match = table->index.next ? table->index.next[match] : NO_ROW;
         }
         search->heads[row] = match;
         if (match != NO_ROW)

@@ -90,6 +90,14 @@ sort_bind(Step *step, Error *err)
 }
 
 static Status
+sort_open(Step *step, Error *err)
+{
+    if (!((const SortConfig *)step->config)->unique)
+        sorter_want_first(((Sort *)step->state)->sorter, (size_t)step_rows_wanted(step));
+    return OK;
+}
+
+static Status
 sort_push(Task *task, Batch *batch, Error *err)
 {
     const Sort *sort = task->step->state;
@@ -149,6 +157,7 @@ const StepType step_type_sort = {
     .state_size = sizeof(Sort),
     .local_size = sizeof(SorterLocal),
     .bind = sort_bind,
+    .open = sort_open,
     .push = sort_push,
     .finish = sort_finish,
     .claim = sort_claim,

@@ -20,6 +20,7 @@ typedef struct {
     /* While it is read. */
     size_t next_page, at;
     Page page;
+    bool page_lasts; /* the spool has it in memory */
     Arena arena;
 } SortedRun;
 
@@ -29,6 +30,7 @@ typedef struct {
     Buf records;
     size_t charged_bytes;
     Buf runs;
+    Buf cutoff; /* as many records as are wanted come no later than this one */
 } Gatherer;
 
 struct Sorter {
@@ -36,10 +38,13 @@ struct Sorter {
     const Schema *schema;
     Spool *spool;
     Gatherer *gatherers;
+    size_t wanted_rows;
     atomic_size_t stored_bytes;
     Buf runs;
     size_t first_run; /* those before it have been merged into later ones */
     Buf last;         /* the greatest record taken */
+    Buf taken;        /* the records of the slice being taken */
+    size_t quota;     /* how far to look ahead in each run */
 };
 
 #define BUF_ITEMS(buf, type) ((type *)(void *)(buf).data)
@@ -51,9 +56,22 @@ sorter_new(const Settings *settings, const Schema *schema)
     Sorter *sorter = mem_zalloc(sizeof *sorter);
     sorter->settings = settings;
     sorter->schema = schema;
+    sorter->wanted_rows = SIZE_MAX;
     sorter->spool = spool_new(settings->budget);
     sorter->gatherers = mem_zalloc((size_t)settings->threads * sizeof(Gatherer));
     return sorter;
+}
+
+const Settings *
+sorter_settings(const Sorter *sorter)
+{
+    return sorter->settings;
+}
+
+void
+sorter_want_first(Sorter *sorter, size_t rows)
+{
+    sorter->wanted_rows = MAX(rows, 1);
 }
 
 static void
@@ -77,6 +95,7 @@ empty_gatherer(Sorter *sorter, Gatherer *gatherer)
 {
     arena_free(&gatherer->arena);
     buf_free(&gatherer->records);
+    buf_free(&gatherer->cutoff);
     budget_track(sorter->settings->budget, &gatherer->charged_bytes, 0);
 }
 
@@ -91,6 +110,7 @@ sorter_free(Sorter *sorter)
     }
     free_runs(&sorter->runs);
     buf_free(&sorter->last);
+    buf_free(&sorter->taken);
     spool_free(sorter->spool);
     free(sorter->gatherers);
     free(sorter);
@@ -120,6 +140,11 @@ store_run(Sorter *sorter, Gatherer *gatherer, Error *err)
     if (!count)
         return OK;
     records_sort(records, count);
+    if (count >= sorter->wanted_rows) {
+        count = sorter->wanted_rows;
+        gatherer->cutoff.len = 0;
+        buf_add_str(&gatherer->cutoff, record_bytes(records[count - 1]));
+    }
     SortedRun run = {0};
     Status st = extend_run(sorter, &run, records, count, err);
     buf_add(&gatherer->runs, &run, sizeof run);
@@ -129,11 +154,22 @@ store_run(Sorter *sorter, Gatherer *gatherer, Error *err)
     return st;
 }
 
+static Rows
+rows_up_to(Rows rows, const Record *cutoff)
+{
+    uint8_t *within = RAW_ARRAY(rows.batch->arena, uint8_t, rows.batch->rows);
+    for (size_t row = 0; row < rows.batch->rows; row++)
+        within[row] = str_compare(rows.keys[row], record_key(cutoff)) <= 0;
+    return rows_filter(rows, within, true);
+}
+
 Status
 sorter_add(Sorter *sorter, int worker, Rows rows, Error *err)
 {
     Gatherer *gatherer = &sorter->gatherers[worker];
     Budget *budget = sorter->settings->budget;
+    if (gatherer->cutoff.len && rows.keys)
+        rows = rows_up_to(rows, (const Record *)gatherer->cutoff.data);
     size_t list_bytes = rows.batch->rows * sizeof(Record *);
     records_pack(&gatherer->arena, rows, (void *)buf_reserve(&gatherer->records, list_bytes));
     gatherer->records.len += list_bytes;
@@ -170,8 +206,9 @@ find_bound(Sorter *sorter, SortedRun *runs, size_t count, size_t quota, const Re
                 continue;
             arena_reset(&run->arena);
             run->at = 0;
-            TRY(page_read(sorter->spool, BUF_ITEMS(run->pages, size_t)[run->next_page++],
-                          &run->arena, &run->page, err));
+            size_t number = BUF_ITEMS(run->pages, size_t)[run->next_page++];
+            TRY(page_read(sorter->spool, number, &run->arena, &run->page, err));
+            run->page_lasts = spool_is_in_memory(sorter->spool, number);
         }
         const Record *ahead = page_record(run->page, MIN(run->at + quota, run->page.count) - 1);
         if (!*bound || compare_records(ahead, *bound) < 0)
@@ -180,9 +217,9 @@ find_bound(Sorter *sorter, SortedRun *runs, size_t count, size_t quota, const Re
     return OK;
 }
 
-/* Copies the run's records up to `bound`, which lie side by side. Returns their size. */
+/* Lists the run's records up to `bound`, which lie side by side. Returns their size. */
 static size_t
-take_from_run(SortedRun *run, size_t quota, const Record *bound, Arena *arena, Slice *slice)
+take_from_run(SortedRun *run, size_t quota, const Record *bound, Arena *arena, Buf *taken)
 {
     size_t low = run->at, high = MIN(run->at + quota, run->page.count);
     if (low == high || compare_records(page_record(run->page, low), bound) > 0)
@@ -197,9 +234,11 @@ take_from_run(SortedRun *run, size_t quota, const Record *bound, Arena *arena, S
     const Str *records = run->page.records;
     const char *start = records[run->at].ptr;
     size_t size_bytes = (size_t)(records[low - 1].ptr - start) + records[low - 1].len;
-    const char *copy = arena_str(arena, (Str){start, size_bytes}).ptr;
-    for (; run->at < low; run->at++)
-        slice->records[slice->count++] = (const Record *)(copy + (records[run->at].ptr - start));
+    const char *home = run->page_lasts ? start : arena_str(arena, (Str){start, size_bytes}).ptr;
+    size_t list_bytes = (low - run->at) * sizeof(Record *);
+    for (const char **list = (void *)buf_reserve(taken, list_bytes); run->at < low; run->at++)
+        *list++ = home + (records[run->at].ptr - start);
+    taken->len += list_bytes;
     /* About as much again is taken next, under the lock. */
     for (size_t at = 0; at < MIN(size_bytes, 8 << 10); at += 64)
         __builtin_prefetch(start + size_bytes + at, 0, 2);
@@ -213,20 +252,29 @@ take(Sorter *sorter, size_t run_count, Arena *arena, Slice *slice, Error *err)
     if (!run_count)
         return OK;
     SortedRun *runs = BUF_ITEMS(sorter->runs, SortedRun) + sorter->first_run;
-    size_t wanted = MIN(sorter->settings->block_rows, 2048), quota = wanted / run_count + 1;
-    slice->records = RAW_ARRAY(arena, const Record *, wanted + quota * run_count);
+    size_t wanted = MIN(sorter->settings->block_rows, 2048), least_quota = wanted / run_count + 1;
     if (sorter->last.len)
         slice->before = (const Record *)arena_str(arena, buf_str(&sorter->last)).ptr;
+    Buf *taken = &sorter->taken;
+    taken->len = 0;
     for (size_t size_bytes = 0; slice->count < wanted && size_bytes < SLICE_BYTES;) {
+        size_t quota = MAX(sorter->quota, least_quota);
         const Record *bound;
         TRY(find_bound(sorter, runs, run_count, quota, &bound, err));
         if (!bound)
             break;
         for (size_t i = 0; i < run_count; i++)
-            size_bytes += take_from_run(&runs[i], quota, bound, arena, slice);
+            size_bytes += take_from_run(&runs[i], quota, bound, arena, taken);
         sorter->last.len = 0;
         buf_add_str(&sorter->last, record_bytes(bound));
+        /* Each round looks at every run, so it should take many records, even if few runs give. */
+        size_t gained = BUF_COUNT(*taken, Record *) - slice->count;
+        sorter->quota = gained < wanted / 2 ? MIN(quota + quota / 2, wanted)
+                        : gained > wanted   ? quota - quota / 4
+                                            : quota;
+        slice->count += gained;
     }
+    slice->records = memcpy(arena_alloc(arena, taken->len), buf_str(taken).ptr, taken->len);
     return process_check_stop(err);
 }
 
@@ -302,28 +350,6 @@ slice_starts(Slice slice, Rows rows)
         starts[row] = !before || !str_equal(record_key(before), rows.keys[row]);
     }
     return starts;
-}
-
-Status
-sort_cursor_fill(SortCursor *cursor, Error *err)
-{
-    if (cursor->at < cursor->count)
-        return OK;
-    Slice slice;
-    arena_reset(&cursor->arena);
-    TRY(sorter_take(cursor->sorter, &cursor->arena, &slice, err));
-    cursor->rows = sorter_order(cursor->sorter, &cursor->arena, slice);
-    cursor->at = 0;
-    cursor->count = slice.count;
-    return OK;
-}
-
-void
-sort_cursor_free(SortCursor *cursor)
-{
-    sorter_free(cursor->sorter);
-    arena_free(&cursor->arena);
-    *cursor = (SortCursor){0};
 }
 
 Status

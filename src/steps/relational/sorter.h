@@ -16,6 +16,10 @@ Sorter *sorter_new(const Settings *settings, const Schema *schema);
 /* NULL is fine. */
 void sorter_free(Sorter *sorter);
 
+const Settings *sorter_settings(const Sorter *sorter);
+/* Before any rows: only the first `rows` of the result are wanted, so others may be dropped. */
+void sorter_want_first(Sorter *sorter, size_t rows);
+
 /* Copies the rows. Calls with different `worker`s may run at once. */
 MUST_USE Status sorter_add(Sorter *sorter, int worker, Rows rows, Error *err);
 MUST_USE Status sorter_seal(Sorter *sorter, Error *err);
@@ -26,22 +30,33 @@ typedef struct {
     const Record *before; /* the last of the slice before, or NULL */
 } Slice;
 
-/* One thread at a time. The slice is copied into `arena`. */
+/* One thread at a time. The slice lasts as long as both `arena` and the sorter do. */
 MUST_USE Status sorter_take(Sorter *sorter, Arena *arena, Slice *slice, Error *err);
 Rows sorter_order(const Sorter *sorter, Arena *arena, Slice slice);
 /* For the rows of that slice: 1 for each that is the first with its key. */
 uint8_t *slice_starts(Slice slice, Rows rows);
 
-/* Reads a sealed sorter from one thread. Set `sorter`, and zero the rest. */
+typedef struct ReadAhead ReadAhead;
+
+/* Reads a sealed sorter from one thread (sort_cursor.c). Set `sorter`, and zero the rest. */
 typedef struct {
     Sorter *sorter;
-    Arena arena;
+    Arena arena; /* for the reader, and emptied with each slice */
     Rows rows;
     size_t at, count;
+    ReadAhead *ahead;
 } SortCursor;
 
-/* Moves on to the next slice once `at` has reached `count`. At the end `count` is 0. */
-MUST_USE Status sort_cursor_fill(SortCursor *cursor, Error *err);
+/* Moves on to the next slice. At the end `count` is 0. */
+MUST_USE Status sort_cursor_advance(SortCursor *cursor, Error *err);
+
+/* The same once `at` has reached `count`. */
+static inline MUST_USE Status
+sort_cursor_fill(SortCursor *cursor, Error *err)
+{
+    return cursor->at < cursor->count ? OK : sort_cursor_advance(cursor, err);
+}
+
 /* Frees the sorter too. */
 void sort_cursor_free(SortCursor *cursor);
 
