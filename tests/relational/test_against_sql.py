@@ -24,7 +24,7 @@ PICKED = "(from b qualify row_number() over (partition by k order by n {}) = 1) 
 RUNS = """(select *, sum(starts) over (order by n) as run from
   (select *, (n = 0 or g is distinct from lag(g) over (order by n))::int as starts from a))"""
 SIMPLE = """count(*), count(x), sum(k), sum(x), sum(p), avg(k), avg(x), min(s), max(s), min(t),
-  max(p), max(x), first(s), last(s), sum(k * p) filter (where x > 0)"""
+  max(p), max(x), min(k), max(k), first(s), last(s), sum(k * p) filter (where x > 0)"""
 ORDERED = """count(distinct s), sum(distinct p), median(x), percentile(x, 0.3), stddev(x),
   percentile_nearest(x, 0.3), stddev_pop(k), string_agg(k, '|'), last(s ignore nulls)"""
 SQL_SPELLING = {
@@ -52,12 +52,13 @@ def grouped(keys, calls, source="a", by=None, **options):
             f"group by {by} order by min(n)")
 
 
-def windowed(by, source="a", partition=None, **options):
+def windowed(by, source="a", partition=None, back=3, **options):
     over = f"partition by {partition or by[0]}" if by else ""
     calls = {
         "row_number()": f"row_number() over ({over} order by n)",
         "lag(s)": f"lag(s) over ({over} order by n)",
-        "lag(k, 3, -1)": f"lag(k, 3, -1) over ({over} order by n)",
+        f"lag(k, {back}, -1)": f"lag(k, {back}, -1) over ({over} order by n)",
+        "lag(x, 0)": "x",
         "running_sum(p)": f"sum(p) over ({over} order by n)",
         "running_max(s)": f"max(s) over ({over} order by n)",
     }
@@ -85,6 +86,11 @@ CASES = {
         ({"sort": ["s desc", "k"]}, "from a order by s desc, k, n"),
         ({"sort": ["x nulls first", "t desc"]}, "from a order by x nulls first, t desc, n"),
         ({"sort": ["p desc"], "nulls": "largest"}, "from a order by p desc nulls first, n"),
+        ({"sort": ["g desc"], "then": {"limit": 40, "skip": 7}},
+         "from a order by g desc, n limit 40 offset 7"),
+        ({"sort": ["n desc"], "then": {"limit": 3}}, "from a order by n desc limit 3"),
+        ({"sort": ["g"], "unique": True, "then": {"limit": 5}},
+         f"from ({FIRSTS.format('g', '= 1')}) order by g limit 5"),
         ({"sort": "s", "ignore_case": True}, "from a order by lower(s), n"),
         ({"sort": ["g", "s"], "unique": True},
          f"from ({FIRSTS.format('g, s', '= 1')}) order by g, s"),
@@ -104,11 +110,13 @@ CASES = {
     ],
     "window": [
         windowed(["k"]), windowed([]), windowed([], streams=True),
+        windowed(["k"], back=1, streams=True), windowed(["s"], back=1, streams=True),
         windowed(["g"], RUNS, "run", neighbours=True),
         windowed(["g"], RUNS, "run", neighbours=True, streams=True),
     ],
     "join": [
         joined("inner", "k", "a.k = b.k"),
+        joined("left", {"k": "n"}, "a.k = b.n"),
         joined("left", ["k", "g"], "a.k = b.k and a.g = b.g"),
         joined("right", "k", "a.k = b.k and a.x < b.x", where="x < x_1"),
         joined("full", "k", "a.k = b.k and a.g < b.g", where="g < g_1"),
@@ -141,6 +149,7 @@ COLUMNS = {"n": "int", "k": "int", "g": "int", "s": "text", "x": "double", "p": 
            "t": "timestamp"}
 SETTINGS = [
     ([], {}),
+    (["--threads", "4"], {"SAMOVAR_BLOCK_SIZE": "3000"}),
     (["--memory", "1M", "--threads", "3"], {"SAMOVAR_BLOCK_SIZE": "20000"}),
     (["--threads", "4"], {"SAMOVAR_BLOCK_SIZE": "3000", "SAMOVAR_FORCE_SPILL": "1"}),
 ]
@@ -166,8 +175,11 @@ def test_same_rows_as_sql(samovar, family):
         samovar.write(f"{name}.jsonl", rows)
         steps.append({"read": f"{name}.jsonl", "name": name, "columns": COLUMNS})
     for i, (step, _) in enumerate(CASES[family]):
-        options = {key: value for key, value in step.items() if key != "port"}
-        steps.append({**options, "from": "a", "name": f"step{i}"})
+        options = {key: value for key, value in step.items() if key not in ("port", "then")}
+        steps.append({**options, "from": "a"})
+        if "then" in step:
+            steps.append({**step["then"]})
+        steps[-1]["name"] = f"step{i}"
         steps.append({"write": f"out{i}.jsonl", "from": f"step{i}{step.get('port', '')}"})
     samovar.write("p.yml", "steps:\n" + "".join(f"  - {json.dumps(step)}\n" for step in steps))
 

@@ -370,6 +370,51 @@ groups_free(Groups *groups)
     *groups = (Groups){.aggregates = groups->aggregates};
 }
 
+size_t
+groups_size_bytes(const Groups *groups)
+{
+    return groups->states.capacity + groups->home.size_bytes;
+}
+
+void
+groups_prefetch(const Groups *groups, const uint32_t *ids, size_t count)
+{
+    size_t size_bytes = MIN(groups->aggregates->state_bytes, 256);
+    for (size_t row = 0; groups->states.len > (256 << 10) && row < count; row++) {
+        const char *group = groups_at(groups, ids[row]);
+        for (size_t at = 0; at < size_bytes; at += 64)
+            __builtin_prefetch(group + at, 1, 2);
+        __builtin_prefetch(group + size_bytes - 1, 1, 2);
+    }
+}
+
+/* `offer` for the least or greatest of whole numbers. */
+static void
+update_extremes(const Aggregate *aggregate, Groups *groups, const uint32_t *ids, Batch *batch,
+                const int64_t *positions)
+{
+    const uint8_t *skips = aggregate_skips(aggregate, batch);
+    const int64_t *values = batch_column(batch, aggregate->argument)->ints;
+    int64_t flip = aggregate->kind == AGGREGATE_MAX ? 0 : -1;
+    for (size_t row = 0; row < batch->rows; row++) {
+        if (skips && skips[row])
+            continue;
+        Kept *kept = state_of(aggregate, groups_at(groups, ids[row]));
+        int64_t held = (int64_t)kept->bits;
+        held = kept->position ? held : values[row];
+        kept->bits = (uint64_t)(MAX(held ^ flip, values[row] ^ flip) ^ flip);
+        kept->position = positions[row]; /* equal ones cannot be told apart, so any will do */
+    }
+}
+
+static bool
+is_whole_extreme(const Aggregate *aggregate)
+{
+    TypeKind kind = aggregate->input.kind;
+    return (aggregate->kind == AGGREGATE_MIN || aggregate->kind == AGGREGATE_MAX) &&
+           (kind == TYPE_INT || kind == TYPE_DATE || kind == TYPE_TIME);
+}
+
 static void
 update_one(Groups *groups, const Aggregate *aggregate, const uint32_t *ids, Batch *batch,
            const int64_t *positions)
@@ -403,12 +448,12 @@ groups_update(Groups *groups, const uint32_t *ids, Batch *batch, const int64_t *
               bool in_order)
 {
     const Aggregates *aggregates = groups->aggregates;
-    for (size_t row = 0; groups->states.len > (256 << 10) && row < batch->rows; row++)
-        for (size_t at = 0; at < MIN(aggregates->state_bytes, 256); at += 64)
-            __builtin_prefetch(groups_at(groups, ids[row]) + at, 1, 2);
+    groups_prefetch(groups, ids, batch->rows);
     for (int i = 0; batch->rows && i < aggregates->list.count; i++) {
         const Aggregate *aggregate = &aggregates->list.items[i];
-        if (in_order || aggregate->feed == FEED_ANY || aggregate->state == STATE_PERCENTILE)
+        if (aggregate->feed == FEED_ANY && is_whole_extreme(aggregate))
+            update_extremes(aggregate, groups, ids, batch, positions);
+        else if (in_order || aggregate->feed == FEED_ANY || aggregate->state == STATE_PERCENTILE)
             update_one(groups, aggregate, ids, batch, positions);
     }
 }

@@ -64,8 +64,10 @@ extern const Option aggregate_options[];
 MUST_USE Status aggregates_add_call(Step *step, Aggregates *aggregates, Arguments *arguments,
                                     const Call *call, const AggregateConfig *config,
                                     const char *const *other_names, Error *err);
-/* A group's key column, as the first value seen of it. */
-/* `kind` is AGGREGATE_FIRST or AGGREGATE_LAST. */
+/* A column's value as it is, NULL included. `kind` is AGGREGATE_FIRST or AGGREGATE_LAST. */
+void aggregates_add_field(Step *step, Aggregates *aggregates, int column, const Field *field,
+                          AggregateKind kind);
+/* The same for a column of the input, such as a group's key. */
 void aggregates_add_column(Step *step, Aggregates *aggregates, int column, AggregateKind kind);
 
 /* ---- States. `group` points at all the states of one group ---- */
@@ -99,6 +101,9 @@ groups_at(const Groups *groups, size_t id)
 void groups_grow(Groups *groups, size_t count);
 /* Leaves it empty and ready again. */
 void groups_free(Groups *groups);
+size_t groups_size_bytes(const Groups *groups);
+/* Asks for the states of those groups, if there are too many for the cache. */
+void groups_prefetch(const Groups *groups, const uint32_t *ids, size_t count);
 /* Adds row i to group ids[i]. Aggregates that are not FEED_ANY are passed over, unless the rows
  * come `in_order`; but a percentile counts its values, as it must before it is fed them. */
 void groups_update(Groups *groups, const uint32_t *ids, Batch *batch, const int64_t *positions,

@@ -187,9 +187,9 @@ aggregates_add_call(Step *step, Aggregates *aggregates, Arguments *arguments, co
 }
 
 void
-aggregates_add_column(Step *step, Aggregates *aggregates, int column, AggregateKind kind)
+aggregates_add_field(Step *step, Aggregates *aggregates, int column, const Field *field,
+                     AggregateKind kind)
 {
-    const Field *field = &step->inputs.items[0]->items[column];
     append(step, aggregates,
            (Aggregate){.kind = kind,
                        .state = STATE_KEPT,
@@ -198,4 +198,10 @@ aggregates_add_column(Step *step, Aggregates *aggregates, int column, AggregateK
                        .input = field->type,
                        .output = *field,
                        .keeps_nulls = true});
+}
+
+void
+aggregates_add_column(Step *step, Aggregates *aggregates, int column, AggregateKind kind)
+{
+    aggregates_add_field(step, aggregates, column, &step->inputs.items[0]->items[column], kind);
 }

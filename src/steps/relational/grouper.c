@@ -109,8 +109,7 @@ grouper_free(Grouper *grouper)
 static size_t
 partial_bytes(const Grouper *grouper, const Partial *partial)
 {
-    size_t bytes = key_table_size_bytes(&partial->keys) + partial->groups.states.capacity +
-                   partial->groups.home.size_bytes;
+    size_t bytes = key_table_size_bytes(&partial->keys) + groups_size_bytes(&partial->groups);
     for (int i = 0; i < grouper->aggregates->list.count; i++)
         bytes += key_table_size_bytes(&partial->recent[i].keys);
     return 2 * bytes;

@@ -2,7 +2,12 @@
  *
  * The work is one pass over rows that come partition by partition. The input is like that already
  * when partitions are runs of neighbours, and then it streams, unless something looks ahead.
- * Otherwise rows are sorted by partition for the pass, and back by position after it. */
+ * Otherwise rows are sorted by partition for the pass, and back by position after it.
+ *
+ * When a small state for each partition tells all about its earlier rows, no sorting is needed:
+ * rows stream past a hash table of those states. If that outgrows the budget it takes no more
+ * partitions, and only the rows of the others are sorted for the pass. */
+#include "base/key_table.h"
 #include "steps/relational/group.h"
 
 #include <stdlib.h>
@@ -35,6 +40,7 @@ typedef struct {
     int64_t start, step; /* of row numbers; `step` is also the distance to another row */
     int128 period;       /* how many row numbers there are before they start again, or 0 */
     Value fallback;
+    int latest; /* for a lag by one row: the running aggregate that holds the value */
 } Added;
 
 typedef struct {
@@ -53,6 +59,12 @@ typedef struct {
     Groups so_far;
     const Groups *totals; /* the whole-partition aggregates, with the present one at `total` */
     size_t total;
+
+    /* The table of partitions. Each has the running aggregates' states, then a count of rows. */
+    bool has_table, table_is_full;
+    KeyTable keys;
+    Groups states;
+    size_t count_offset, charged_bytes;
 
     /* When it does not stream. */
     Neighbours input_runs;
@@ -78,6 +90,10 @@ bind_other_row(Step *step, const Call *call, Added *added, Field *field, Error *
                           LIMIT_OFFSET_ROWS);
     added->step = added->kind == ADD_LAG ? -distance.integer : distance.integer;
     added->fallback.null = true;
+    if (added->step == -1) {
+        added->latest = window->running.list.count;
+        aggregates_add_field(step, &window->running, added->index, field, AGGREGATE_LAST);
+    }
     return call_constant(step, call, 2, field->type, &added->fallback, err);
 }
 
@@ -164,8 +180,47 @@ window_bind(Step *step, Error *err)
     if (window->grouper || window->ahead || (config->by.count && !config->grouping.neighbours)) {
         window->by_partition.sorter = sorter_new(step->settings, &window->arguments.schema);
         window->by_position = sorter_new(step->settings, output);
+        window->has_table = !window->grouper && !window->ahead && window->behind <= 1;
     }
+    window->states.aggregates = &window->running;
+    window->count_offset = window->running.state_bytes;
+    window->running.state_bytes += aggregate_state_bytes(STATE_COUNT);
     return OK;
+}
+
+/* ---- Values ---- */
+
+/* `rank` counts the partition's rows from 1. */
+static inline Status
+row_number_value(const Added *added, int64_t rank, Value *value, Error *err)
+{
+    int128 count = rank - 1;
+    if (added->period && count >= added->period)
+        count %= added->period;
+    int128 number = added->start + added->step * count;
+    *value = (Value){.integer = (int64_t)number};
+    if (value->integer != number)
+        return error_set(err, ERR_RUN, "a row number is too large for an int");
+    return OK;
+}
+
+/* The input's columns of `batch`, and empty slots for the added ones. */
+static Batch *
+output_for(Step *step, const Batch *batch)
+{
+    Batch input = *batch;
+    input.count = step->inputs.items[0]->count;
+    return batch_extend(&input, ((Window *)step->state)->added.count);
+}
+
+/* Puts a column of NULLs in the slot of an added one. */
+static Column *
+begin_column(Step *step, Batch *out, int added)
+{
+    int index = step->inputs.items[0]->count + added;
+    Column *column = column_new_null(out->arena, step_output(step)->items[index].type, out->rows);
+    batch_set(out, index, column);
+    return column;
 }
 
 /* ---- The pass ---- */
@@ -214,13 +269,7 @@ fill_cell(Window *window, const Added *added, const Span *span, size_t row, cons
     size_t at = row - span->from;
     Value value = {0};
     if (added->kind == ADD_ROW_NUMBER) {
-        int128 count = window->row_number - 1;
-        if (added->period && count >= added->period)
-            count %= added->period;
-        int128 number = added->start + added->step * count;
-        value.integer = (int64_t)number;
-        if (value.integer != number)
-            return error_set(err, ERR_RUN, "a row number is too large for an int");
+        TRY(row_number_value(added, window->row_number, &value, err));
     } else if (added->kind == ADD_RUNNING) {
         const Aggregate *aggregate = &window->running.list.items[added->index];
         char *group = groups_at(&window->so_far, 0);
@@ -244,15 +293,13 @@ static Status
 fill_span(Step *step, const Span *span, Batch *out, Error *err)
 {
     Window *window = step->state;
-    int count = window->added.count, first = out->count - count;
+    int count = window->added.count;
     Column **columns = RAW_ARRAY(out->arena, Column *, count);
     const uint8_t **skips = NEW_ARRAY(out->arena, const uint8_t *, count);
     IntList by_row = {0};
     for (int i = 0; i < count; i++) {
         const Added *added = &window->added.items[i];
-        columns[i] =
-            column_new_null(out->arena, step_output(step)->items[first + i].type, out->rows);
-        batch_set(out, first + i, columns[i]);
+        columns[i] = begin_column(step, out, i);
         if (added->kind == ADD_RUNNING)
             skips[i] = aggregate_skips(&window->running.list.items[added->index], span->all);
         if (added->kind == ADD_LAG || added->kind == ADD_LEAD || added->kind == ADD_IS_LAST)
@@ -303,14 +350,112 @@ advance(Window *window, Rows rows)
     return span;
 }
 
-/* The input's columns of `batch`, and empty slots for the added ones. */
-static Batch *
-output_for(Step *step, const Batch *batch)
+/* ---- The table of partitions ---- */
+
+static Status
+fill_from_states(Window *window, const Added *added, Batch *batch, const uint32_t *ids,
+                 const int64_t *ranks, Column *column, Error *err)
 {
-    Batch input = *batch;
-    input.count = step->inputs.items[0]->count;
-    return batch_extend(&input, ((Window *)step->state)->added.count);
+    Value value;
+    if (added->kind == ADD_ROW_NUMBER) {
+        for (size_t row = 0; row < batch->rows; row++) {
+            TRY(row_number_value(added, ranks[row], &value, err));
+            column_put(column, row, value);
+        }
+        return OK;
+    }
+    bool runs = added->kind == ADD_RUNNING;
+    if (!runs && !added->step) {
+        *column = *batch_column(batch, added->index);
+        return OK;
+    }
+    const Aggregate *aggregate = &window->running.list.items[runs ? added->index : added->latest];
+    const uint8_t *skips = aggregate_skips(aggregate, batch);
+    const Column *input = aggregate->argument < 0 ? NULL : batch_column(batch, aggregate->argument);
+    for (size_t row = 0; row < batch->rows; row++) {
+        char *group = groups_at(&window->states, ids[row]);
+        value = added->fallback;
+        if (!runs && ranks[row] > 1)
+            TRY(aggregate_result(aggregate, group, batch->arena, &value, err));
+        if (!skips || !skips[row])
+            aggregate_add(aggregate, group, input ? column_get(input, row) : (Value){0}, ranks[row],
+                          &window->states.home);
+        if (runs)
+            TRY(aggregate_result(aggregate, group, batch->arena, &value, err));
+        column_put(column, row, value);
+    }
+    return OK;
 }
+
+/* `ids` are the partitions of the rows of `batch`. */
+static Status
+apply_states(Step *step, Batch *batch, const uint32_t *ids, Batch *out, Error *err)
+{
+    Window *window = step->state;
+    int64_t *ranks = RAW_ARRAY(batch->arena, int64_t, batch->rows);
+    groups_prefetch(&window->states, ids, batch->rows);
+    for (size_t row = 0; row < batch->rows; row++)
+        ranks[row] =
+            ++*(int64_t *)(void *)(groups_at(&window->states, ids[row]) + window->count_offset);
+    for (int i = 0; i < window->added.count; i++)
+        TRY(fill_from_states(window, &window->added.items[i], batch, ids, ranks,
+                             begin_column(step, out, i), err));
+    return OK;
+}
+
+static Status
+push_to_table(Task *task, Rows rows, Error *err)
+{
+    Step *step = task->step;
+    Window *window = step->state;
+    uint32_t *ids = RAW_ARRAY(task->arena, uint32_t, rows.batch->rows);
+    key_table_insert(&window->keys, rows.keys, rows.batch->rows, ids);
+    groups_grow(&window->states, window->keys.count);
+    Batch *out = output_for(step, rows.batch);
+    TRY(apply_states(step, rows.batch, ids, out, err));
+    task_emit(task, PORT_MAIN, out);
+
+    /* With room to double. */
+    size_t size_bytes = key_table_size_bytes(&window->keys) + groups_size_bytes(&window->states);
+    Budget *budget = step->settings->budget;
+    window->table_is_full = window->keys.count > INT32_MAX / 2 ||
+                            size_bytes > budget->limit_bytes / 8 ||
+                            !budget_track(budget, &window->charged_bytes, 2 * size_bytes);
+    return OK;
+}
+
+/* Does the rows of the partitions that are in the table, and leaves the others in `*rows`. */
+static Status
+push_to_full_table(Task *task, Rows *rows, Error *err)
+{
+    Window *window = task->step->state;
+    size_t count = rows->batch->rows, known_count = 0;
+    uint32_t *ids = RAW_ARRAY(task->arena, uint32_t, count);
+    uint8_t *is_known = RAW_ARRAY(task->arena, uint8_t, count);
+    key_table_find(&window->keys, rows->keys, count, ids);
+    for (size_t row = 0; row < count; row++) {
+        is_known[row] = ids[row] != KEY_MISSING;
+        ids[known_count] = ids[row];
+        known_count += is_known[row];
+    }
+    Rows known = rows_filter(*rows, is_known, true);
+    Rows out = {output_for(task->step, known.batch), NULL, known.positions};
+    TRY(apply_states(task->step, known.batch, ids, out.batch, err));
+    task_end_turn(task);
+    *rows = rows_filter(*rows, is_known, false);
+    return sorter_add(window->by_position, task->worker_index, out, err);
+}
+
+static void
+free_table(Step *step)
+{
+    Window *window = step->state;
+    key_table_free(&window->keys);
+    groups_free(&window->states);
+    budget_track(step->settings->budget, &window->charged_bytes, 0);
+}
+
+/* ---- The step ---- */
 
 static Status
 window_push(Task *task, Batch *batch, Error *err)
@@ -330,6 +475,12 @@ window_push(Task *task, Batch *batch, Error *err)
         task_emit(task, PORT_MAIN, out);
         return OK;
     }
+    if (window->has_table) {
+        TRY(task_wait_turn(task, err));
+        if (!window->table_is_full)
+            return push_to_table(task, rows, err);
+        TRY(push_to_full_table(task, &rows, err));
+    }
     if (((const WindowConfig *)step->config)->grouping.neighbours) {
         TRY(task_wait_turn(task, err));
         rows.keys = neighbours_number(&window->input_runs, task->arena, rows.keys, batch->rows);
@@ -337,7 +488,7 @@ window_push(Task *task, Batch *batch, Error *err)
     }
     if (window->grouper)
         TRY(grouper_add(window->grouper, task->worker_index, rows, err));
-    rows.keys = keys_framed(task->arena, rows.keys, NULL, batch->rows);
+    rows.keys = keys_framed(task->arena, rows.keys, NULL, rows.batch->rows);
     return sorter_add(window->by_partition.sorter, task->worker_index, rows, err);
 }
 
@@ -346,6 +497,7 @@ window_finish(Step *step, Error *err)
 {
     Window *window = step->state;
     SortCursor *cursor = &window->by_partition;
+    free_table(step);
     if (!cursor->sorter)
         return OK;
     if (window->grouper)
@@ -386,6 +538,7 @@ window_close(Step *step)
     neighbours_free(&window->input_runs);
     arena_free(&window->carry_arena);
     groups_free(&window->so_far);
+    free_table(step);
     sort_cursor_free(&window->by_partition);
     grouper_free(window->grouper);
     sorter_free(window->by_position);

@@ -25,35 +25,25 @@ stamp_value(Type type, Stamp stamp)
 
 /* ---- Keys and references ---- */
 
-static bool
-ids_are_dense(const Dimension *dimension)
-{
-    uint32_t count = dimension->version_count;
-    return count && (uint64_t)dimension_version(dimension, count - 1)->id -
-                            (uint64_t)dimension_version(dimension, 0)->id ==
-                        count - 1;
-}
-
 uint32_t
 dimension_find(const Dimension *dimension, const Column *ids, size_t row)
 {
-    if (column_is_null(ids, row) || !dimension->version_count)
-        return NO_VERSION;
-    const Version *versions = dimension_version(dimension, 0);
-    int64_t id = ids->ints[row];
     uint32_t count = dimension->version_count;
-    uint64_t offset = (uint64_t)id - (uint64_t)versions[0].id;
-    if (ids_are_dense(dimension))
+    if (column_is_null(ids, row) || !count)
+        return NO_VERSION;
+    int64_t id = ids->ints[row];
+    uint64_t first = (uint64_t)dimension_id(dimension, 0), offset = (uint64_t)id - first;
+    if ((uint64_t)dimension_id(dimension, count - 1) - first == count - 1)
         return offset < count ? (uint32_t)offset : NO_VERSION;
     uint32_t low = 0;
     for (uint32_t high = count; low < high;) {
         uint32_t middle = low + (high - low) / 2;
-        if (versions[middle].id < id)
+        if (dimension_id(dimension, middle) < id)
             low = middle + 1;
         else
             high = middle;
     }
-    return low < count && versions[low].id == id ? low : NO_VERSION;
+    return low < count && dimension_id(dimension, low) == id ? low : NO_VERSION;
 }
 
 static inline Value
@@ -61,25 +51,18 @@ id_value(const Dimension *dimension, uint32_t version)
 {
     if (version == NO_VERSION)
         return (Value){.null = true};
-    return (Value){.integer = dimension_version(dimension, version)->id};
+    return (Value){.integer = dimension_id(dimension, version)};
 }
 
 Column *
-dimension_keys(const RoleRows *role)
+dimension_keys(const Dimension *dimension, Arena *arena, const uint32_t *versions, size_t rows)
 {
-    const Dimension *dimension = role->dimension;
-    const uint32_t *versions = role->versions;
-    Arena *arena = role->rows->arena;
-    size_t rows = role->rows->rows;
     Column *ids = column_new(arena, TYPE_OF(TYPE_INT), rows);
-    bool are_dense = ids_are_dense(dimension);
-    int64_t first_id = are_dense ? dimension_version(dimension, 0)->id : 0;
     for (size_t row = 0; row < rows; row++) {
         if (versions[row] == NO_VERSION)
             column_set_null(arena, ids, rows, row);
         else
-            ids->ints[row] = are_dense ? first_id + versions[row]
-                                       : dimension_version(dimension, versions[row])->id;
+            ids->ints[row] = dimension_id(dimension, versions[row]);
     }
     return ids;
 }
@@ -111,16 +94,26 @@ stored_rows_by_member(const StarTable *table, Batch *rows)
     return keyed;
 }
 
+static inline void *
+array_extend(Buf *array, size_t item_bytes)
+{
+    if (array->capacity - array->len <= item_bytes) {
+        buf_grow(array, item_bytes);
+        mem_expect_random_access(array->data);
+    }
+    array->len += item_bytes;
+    return array->data + array->len - item_bytes;
+}
+
 static uint32_t *
 insert_members(Dimension *dimension, Arena *arena, const Str *keys, size_t rows)
 {
     uint32_t *members = RAW_ARRAY(arena, uint32_t, rows);
-    size_t before = dimension->keys.count, capacity = dimension->member_array.capacity;
+    size_t before = dimension->keys.count;
     key_table_insert(&dimension->keys, keys, rows, members);
     for (size_t i = before; i < dimension->keys.count; i++)
-        buf_add(&dimension->member_array, &(Member){.last_seen = STAMP_MIN}, sizeof(Member));
-    if (dimension->member_array.capacity != capacity)
-        mem_expect_random_access(dimension->member_array.data);
+        *(Member *)array_extend(&dimension->member_array, sizeof(Member)) =
+            (Member){.last_seen = STAMP_MIN, .newest = NO_VERSION};
     return members;
 }
 
@@ -148,18 +141,27 @@ dimension_find_members(RoleRows *role)
 
 /* ---- Values ---- */
 
-static void
-grow_values(Dimension *dimension)
+static inline Str
+version_tracked(const Version *version)
 {
-    const Schema *schema = &dimension->table.schema;
-    if (!dimension->values)
-        dimension->values = NEW_ARRAY(&dimension->arena, Column, schema->count);
-    size_t capacity = dimension->value_capacity = MAX(dimension->value_capacity * 2, (size_t)64);
-    for (int i = 0; i < schema->count; i++) {
-        Column *column = &dimension->values[i];
-        column->type = schema->items[i].type;
-        column->values = mem_realloc(column->values, capacity * type_width(column->type));
-        column->nulls = mem_realloc(column->nulls, capacity);
+    if (version->tracked_bytes <= sizeof version->tracked.bytes)
+        return (Str){version->tracked.bytes, version->tracked_bytes};
+    uint32_t length;
+    memcpy(&length, version->tracked.longer, sizeof length);
+    return (Str){version->tracked.longer + sizeof length, length};
+}
+
+static inline void
+set_tracked(Dimension *dimension, Version *version, Str key)
+{
+    version->tracked_bytes = (uint8_t)MIN(key.len, UINT8_MAX);
+    if (key.len > sizeof version->tracked.bytes) {
+        uint32_t length = (uint32_t)key.len;
+        char *to = arena_text_begin(&dimension->arena, sizeof length + key.len);
+        memcpy(mempcpy(to, &length, sizeof length), key.ptr, key.len);
+        version->tracked.longer = arena_text_end(&dimension->arena, sizeof length + key.len).ptr;
+    } else if (key.len) {
+        memcpy(version->tracked.bytes, key.ptr, sizeof version->tracked.bytes); /* it is padded */
     }
 }
 
@@ -198,13 +200,13 @@ row_value(const RoleRows *role, int column, size_t row)
 static inline uint32_t
 count_until(const Dimension *dimension, const Member *member, Stamp date)
 {
-    const uint32_t *history = member_history(member);
-    uint32_t low = 0, high = member->version_count;
+    History history = member_history(dimension, member);
+    uint32_t low = 0, high = history.count;
     if (high && dimension_version(dimension, member->newest)->from <= date)
         return high;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        if (dimension_version(dimension, history[middle])->from <= date)
+        if (dimension_version(dimension, history.versions[middle])->from <= date)
             low = middle + 1;
         else
             high = middle;
@@ -233,8 +235,7 @@ static void
 add_tie(Dimension *dimension, uint32_t number)
 {
     const Version *version = dimension_version(dimension, number);
-    start_tie_key(dimension, version->member, version->from,
-                  (Str){version->tracked, version->tracked_bytes});
+    start_tie_key(dimension, version->member, version->from, version_tracked(version));
     const IntList *references = &dimension->tracked_references;
     for (int i = 0; i < references->count; i++)
         extend_tie_key(dimension, column_get(&dimension->values[references->items[i]], number));
@@ -258,42 +259,51 @@ find_tie(const RoleRows *role, size_t row, Stamp date)
                               : ((const uint32_t *)(void *)dimension->tie_versions.data)[tie];
 }
 
-static void
-place_in_history(Dimension *dimension, Member *member, uint32_t number, Stamp date)
+static History *
+own_history(Dimension *dimension, Member *member)
 {
-    uint32_t count = member->version_count, at = count_until(dimension, member, date);
-    if (!count) {
-        member->newest = member->first = member->overwritten = number;
-        member->version_count = 1;
-        return;
+    if (!member->history) {
+        History only = member_history(dimension, member);
+        buf_add(&dimension->histories, &only, sizeof only);
+        member->history = (uint32_t)(dimension->histories.len / sizeof only);
     }
-    if ((count & (count - 1)) == 0) {
-        uint32_t *larger = RAW_ARRAY(&dimension->arena, uint32_t, (size_t)count * 2);
-        member->history = memcpy(larger, member_history(member), count * sizeof number);
-    }
-    uint32_t *history = member->history;
-    memmove(history + at + 1, history + at, (count - at) * sizeof number);
-    history[at] = number;
-    member->newest = history[member->version_count++];
-    if (at && dimension->valid_from >= 0 &&
-        dimension_version(dimension, history[at - 1])->from == date)
-        add_tie(dimension, history[at - 1]);
+    return (History *)(void *)dimension->histories.data + member->history - 1;
 }
 
-/* Adds a version whose values the caller is to fill in. */
+static void
+extend_history(Dimension *dimension, Member *member, uint32_t number, Stamp date)
+{
+    uint32_t at = count_until(dimension, member, date);
+    History *history = own_history(dimension, member);
+    uint32_t count = history->count, *versions = history->versions;
+    if ((count & (count - 1)) == 0) {
+        uint32_t *larger = RAW_ARRAY(&dimension->arena, uint32_t, (size_t)count * 2);
+        versions = history->versions = memcpy(larger, versions, count * sizeof number);
+    }
+    memmove(versions + at + 1, versions + at, (count - at) * sizeof number);
+    versions[at] = number;
+    member->newest = versions[history->count++];
+    if (at && dimension->valid_from >= 0 &&
+        dimension_version(dimension, versions[at - 1])->from == date)
+        add_tie(dimension, versions[at - 1]);
+}
+
+/* Adds a version whose held values the caller is to fill in. */
 static uint32_t
-add_version(Dimension *dimension, uint32_t member, Stamp date, int64_t id, Str tracked)
+add_version(Dimension *dimension, uint32_t owner, Stamp date, Str tracked, VersionSource source)
 {
     if (dimension->version_count == dimension->value_capacity)
-        grow_values(dimension);
-    Version version = {.from = date,
-                       .id = id,
-                       .tracked = arena_str(&dimension->arena, tracked).ptr,
-                       .tracked_bytes = (uint32_t)tracked.len,
-                       .member = member};
-    buf_add(&dimension->version_array, &version, sizeof version);
+        values_grow(dimension);
+    Version *version = array_extend(&dimension->version_array, sizeof *version);
+    *version = (Version){.from = date, .member = owner};
+    set_tracked(dimension, version, tracked);
+    *(VersionSource *)array_extend(&dimension->sources, sizeof source) = source;
     uint32_t number = dimension->version_count++;
-    place_in_history(dimension, dimension_member(dimension, member), number, date);
+    Member *member = dimension_member(dimension, owner);
+    if (member->newest == NO_VERSION)
+        member->newest = number;
+    else
+        extend_history(dimension, member, number, date);
     return number;
 }
 
@@ -309,6 +319,8 @@ retired_at(const Dimension *dimension, uint32_t version)
 static void
 set_retired_at(Dimension *dimension, uint32_t version, Stamp date)
 {
+    if (dimension->valid_to < 0)
+        return;
     Column *ends = &dimension->values[dimension->valid_to];
     column_put(ends, version, stamp_value(ends->type, date));
     dimension_version(dimension, version)->retired = date != STAMP_MAX;
@@ -338,18 +350,25 @@ dimension_add_stored(Dimension *dimension, Batch *rows)
         dimension->valid_from < 0 ? NULL : batch_column(rows, dimension->valid_from);
     for (size_t row = 0; row < rows->rows; row++) {
         Stamp date = !dates ? 0 : column_is_null(dates, row) ? STAMP_MIN : stamp_get(dates, row);
-        uint32_t version = add_version(dimension, members[row], date, ids->ints[row], tracked[row]);
-        for (int i = 0; i < rows->count; i++)
-            keep_value(dimension, i, version, column_get(batch_column(rows, i), row));
+        uint32_t version = add_version(dimension, members[row], date, tracked[row],
+                                       (VersionSource){rows, (uint32_t)row});
+        for (int i = 0; i < dimension->held.count; i++) {
+            int column = dimension->held.items[i];
+            keep_value(dimension, column, version, column_get(batch_column(rows, column), row));
+        }
         /* An end that is the next version's start leaves no gap, so it may count as one too. */
         if (dimension->valid_to >= 0)
             dimension_version(dimension, version)->retired =
                 is_real_end(batch_column(rows, dimension->valid_to), row);
         Member *member = dimension_member(dimension, members[row]);
         member->last_seen = MAX(member->last_seen, date);
-        member->overwritten = member->newest;
+        if (member->history)
+            own_history(dimension, member)->overwritten = member->newest;
     }
-    dimension->written_count = dimension->version_count;
+    buf_add(&dimension->stored_ids, ids->ints, rows->rows * sizeof *ids->ints);
+    if (rows->rows)
+        dimension->next_id = MAX(ids->ints[rows->rows - 1], 0) + 1;
+    dimension->stored_count = dimension->written_count = dimension->version_count;
 }
 
 /* ---- Resolving ---- */
@@ -358,9 +377,7 @@ static void
 touch(Dimension *dimension, uint32_t number)
 {
     Member *member = dimension_member(dimension, number);
-    bool needs_settling =
-        dimension->valid_to >= 0 || dimension->current >= 0 || dimension->overwrite.count;
-    if (needs_settling && !member->touched) {
+    if (dimension_needs_settling(dimension) && !member->touched) {
         member->touched = true;
         buf_add(&dimension->touched, &number, sizeof number);
     }
@@ -385,40 +402,21 @@ static bool
 matches(const RoleRows *role, size_t row, uint32_t number)
 {
     const Version *version = dimension_version(role->dimension, number);
-    return star_keys_equal((Str){version->tracked, version->tracked_bytes}, role->tracked[row]) &&
+    return star_keys_equal(version_tracked(version), role->tracked[row]) &&
            parents_match(role, row, number);
-}
-
-/* Gives a version that this load makes its key, its date and its end. */
-static void
-stamp_version(Dimension *dimension, uint32_t version, Stamp ends)
-{
-    keep_value(dimension, dimension->table.id, version, id_value(dimension, version));
-    if (dimension->valid_from >= 0)
-        keep_value(dimension, dimension->valid_from, version,
-                   stamp_value(dimension->values[dimension->valid_from].type,
-                               dimension_version(dimension, version)->from));
-    if (dimension->valid_to >= 0)
-        set_retired_at(dimension, version, ends);
-}
-
-static int64_t
-next_id(const Dimension *dimension)
-{
-    uint32_t count = dimension->version_count;
-    int64_t last = count ? dimension_version(dimension, count - 1)->id : 0;
-    return MAX(last, 0) + 1;
 }
 
 static void
 restore_version(Dimension *dimension, uint32_t displaced, Stamp date)
 {
     Version original = *dimension_version(dimension, displaced);
-    uint32_t copy = add_version(dimension, original.member, date, next_id(dimension),
-                                (Str){original.tracked, original.tracked_bytes});
-    for (int i = 0; i < dimension->table.columns.count; i++)
-        column_put(&dimension->values[i], copy, column_get(&dimension->values[i], displaced));
-    stamp_version(dimension, copy, retired_at(dimension, displaced));
+    uint32_t copy = add_version(dimension, original.member, date, version_tracked(&original),
+                                (VersionSource){NULL, displaced});
+    for (int i = 0; i < dimension->held.count; i++) {
+        Column *column = &dimension->values[dimension->held.items[i]];
+        column_put(column, copy, column_get(column, displaced));
+    }
+    set_retired_at(dimension, copy, retired_at(dimension, displaced));
     dimension->new_versions++;
 }
 
@@ -429,16 +427,18 @@ open_version(RoleRows *role, size_t row, Stamp date, uint32_t before)
     Dimension *dimension = role->dimension;
     const Member *member = dimension_member(dimension, role->members[row]);
     bool is_late = date < member->last_seen;
-    *(member->version_count ? &dimension->new_versions : &dimension->new_members) += 1;
+    *(member->newest != NO_VERSION ? &dimension->new_versions : &dimension->new_members) += 1;
     dimension->late_versions += is_late;
 
     Stamp ends = before == NO_VERSION ? STAMP_MAX : retired_at(dimension, before);
     bool displaces = is_late && before == member->newest && ends > member->last_seen;
-    uint32_t version =
-        add_version(dimension, role->members[row], date, next_id(dimension), role->tracked[row]);
-    for (int i = 0; i < role->rows->count; i++)
-        keep_value(dimension, i, version, row_value(role, i, row));
-    stamp_version(dimension, version, ends > date ? ends : STAMP_MAX);
+    uint32_t version = add_version(dimension, role->members[row], date, role->tracked[row],
+                                   (VersionSource){role->rows, (uint32_t)row});
+    for (int i = 0; i < dimension->held.count; i++) {
+        int column = dimension->held.items[i];
+        keep_value(dimension, column, version, row_value(role, column, row));
+    }
+    set_retired_at(dimension, version, ends > date ? ends : STAMP_MAX);
     if (displaces)
         restore_version(dimension, before, member->last_seen);
     touch(dimension, role->members[row]);
@@ -449,12 +449,10 @@ static uint32_t
 find_or_open_version(RoleRows *role, size_t row, const Member *member, Stamp date)
 {
     const Dimension *dimension = role->dimension;
-    if (!member->version_count)
+    if (member->newest == NO_VERSION)
         return open_version(role, row, date, NO_VERSION);
     uint32_t earlier = count_until(dimension, member, date);
-    uint32_t in_effect = earlier == member->version_count ? member->newest
-                         : earlier                        ? member->history[earlier - 1]
-                                                          : member_history(member)[0];
+    uint32_t in_effect = member_history(dimension, member).versions[earlier ? earlier - 1 : 0];
     if (dimension->reuse && retired_at(dimension, in_effect) > date) {
         if (matches(role, row, in_effect))
             return in_effect;
@@ -469,18 +467,19 @@ static void
 overwrite(RoleRows *role, size_t row, const Member *member)
 {
     Dimension *dimension = role->dimension;
+    uint32_t latest = member_history(dimension, member).overwritten;
     bool changed = false;
     for (int i = 0; i < dimension->overwrite.count; i++) {
         int column = dimension->overwrite.items[i];
         Value value = row_value(role, column, row);
-        if (!holds_value(dimension, column, member->overwritten, value)) {
-            keep_value(dimension, column, member->overwritten, value);
+        if (!holds_value(dimension, column, latest, value)) {
+            keep_value(dimension, column, latest, value);
             changed = true;
         }
     }
     if (changed) {
-        Version *holder = dimension_version(dimension, member->overwritten);
-        dimension->overwrites += !holder->changed && member->overwritten < dimension->written_count;
+        Version *holder = dimension_version(dimension, latest);
+        dimension->overwrites += !holder->changed && latest < dimension->written_count;
         holder->changed = true;
         touch(dimension, role->members[row]);
     }
@@ -501,7 +500,7 @@ prefetch(const RoleRows *role, size_t row)
     __builtin_prefetch(dimension_member(dimension, ahead[FAR]));
     __builtin_prefetch(&dimension_member(dimension, ahead[FAR])->digest_bytes);
     const Member *near = dimension_member(dimension, ahead[NEAR]);
-    if (near->version_count && !near->has_digest)
+    if (near->newest != NO_VERSION && !near->has_digest)
         __builtin_prefetch(dimension_version(dimension, near->newest));
 }
 
@@ -525,11 +524,12 @@ choose_version(RoleRows *role, size_t row, Member *member, Stamp date, uint32_t 
                       matches(role, row, hint);
     uint32_t chosen = keeps_hint ? hint : find_or_open_version(role, row, member, date);
     const Version *newest = dimension_version(dimension, member->newest);
+    Str tracked = version_tracked(newest);
     member->has_digest =
-        dimension->reuse && !newest->retired && newest->tracked_bytes <= sizeof member->digest;
+        dimension->reuse && !newest->retired && tracked.len <= sizeof member->digest;
     if (member->has_digest) {
-        memcpy(member->digest, newest->tracked, sizeof member->digest); /* it is padded */
-        member->digest_bytes = (uint8_t)newest->tracked_bytes;
+        memcpy(member->digest, tracked.ptr, sizeof member->digest); /* it is padded */
+        member->digest_bytes = (uint8_t)tracked.len;
     }
     return chosen;
 }
@@ -565,7 +565,7 @@ dimension_retire_absent(Dimension *dimension, Stamp date)
 {
     for (uint32_t number = 0; number < dimension->keys.count; number++) {
         const Member *member = dimension_member(dimension, number);
-        if (member->present || !member->version_count || member->last_seen >= date ||
+        if (member->present || member->newest == NO_VERSION || member->last_seen >= date ||
             dimension_version(dimension, member->newest)->retired)
             continue;
         set_retired_at(dimension, member->newest, date);
@@ -587,13 +587,13 @@ settle_value(Dimension *dimension, int column, uint32_t version, Value value)
 static void
 settle_member(Dimension *dimension, Member *member)
 {
-    const uint32_t *history = member_history(member);
-    for (uint32_t i = 0; i < member->version_count; i++) {
-        uint32_t version = history[i];
+    History history = member_history(dimension, member);
+    for (uint32_t i = 0; i < history.count; i++) {
+        uint32_t version = history.versions[i];
         Stamp ends = retired_at(dimension, version);
-        bool is_newest = i + 1 == member->version_count;
+        bool is_newest = i + 1 == history.count;
         if (!is_newest)
-            ends = MIN(ends, dimension_version(dimension, history[i + 1])->from);
+            ends = MIN(ends, dimension_version(dimension, history.versions[i + 1])->from);
         if (dimension->valid_to >= 0)
             settle_value(dimension, dimension->valid_to, version,
                          stamp_value(dimension->values[dimension->valid_to].type, ends));
@@ -602,7 +602,7 @@ settle_member(Dimension *dimension, Member *member)
         for (int j = 0; j < dimension->overwrite.count; j++) {
             int column = dimension->overwrite.items[j];
             settle_value(dimension, column, version,
-                         column_get(&dimension->values[column], member->overwritten));
+                         column_get(&dimension->values[column], history.overwritten));
         }
     }
     member->touched = false;
@@ -624,10 +624,9 @@ dimension_charge(Dimension *dimension, Error *err)
 {
     size_t size_bytes = key_table_size_bytes(&dimension->keys) +
                         key_table_size_bytes(&dimension->ties) + dimension->member_array.len +
-                        dimension->version_array.len + dimension->arena.size_bytes;
-    for (int i = 0; i < dimension->table.schema.count; i++)
-        size_bytes +=
-            dimension->version_count * (type_width(dimension->table.schema.items[i].type) + 1);
+                        dimension->version_array.len + dimension->histories.len +
+                        dimension->stored_ids.len + dimension->touched.len +
+                        dimension->arena.size_bytes + values_size_bytes(dimension);
     if (size_bytes <= dimension->charged_bytes)
         return OK;
     TRY(budget_charge(dimension->table.step->settings->budget,
@@ -639,16 +638,14 @@ dimension_charge(Dimension *dimension, Error *err)
 void
 dimension_release(Dimension *dimension)
 {
-    for (int i = 0; dimension->values && i < dimension->table.schema.count; i++) {
-        free(dimension->values[i].values);
-        free(dimension->values[i].nulls);
-    }
-    dimension->values = NULL;
-    dimension->value_capacity = dimension->version_count = dimension->written_count = 0;
+    values_release(dimension);
+    dimension->version_count = dimension->stored_count = dimension->written_count = 0;
     key_table_free(&dimension->keys);
     key_table_free(&dimension->ties);
     buf_free(&dimension->member_array);
     buf_free(&dimension->version_array);
+    buf_free(&dimension->histories);
+    buf_free(&dimension->stored_ids);
     buf_free(&dimension->touched);
     buf_free(&dimension->tie_versions);
     buf_free(&dimension->tie_key);

@@ -184,7 +184,7 @@ typedef struct {
 static bool
 needs_writing(const Member *member)
 {
-    return member->version_count && (member->seen_changed || !member->seen_stored);
+    return member->newest != NO_VERSION && (member->seen_changed || !member->seen_stored);
 }
 
 static Status
@@ -200,7 +200,7 @@ next_sightings(void *context, Arena *arena, Batch **rows, Error *err)
         const Member *member = dimension_member(dimension, cursor->next);
         if (!needs_writing(member))
             continue;
-        ids->ints[count] = dimension_version(dimension, member->first)->id;
+        ids->ints[count] = dimension_id(dimension, member_history(dimension, member).first);
         if (member->last_seen != STAMP_MIN)
             column_put(dates, count, stamp_value(dates->type, member->last_seen));
         count++;

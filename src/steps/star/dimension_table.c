@@ -5,7 +5,7 @@
 
 #include <inttypes.h>
 
-enum { WRITE_ROWS = 8192 };
+enum { WRITE_ROWS = 8192, EARLY_ROWS = 4 * WRITE_ROWS };
 
 /* ---- The history view ---- */
 
@@ -81,6 +81,8 @@ dimension_open(Dimension *dimension, Step *step, Db *db, Error *err)
     StarTable *table = &dimension->table;
     table->is_dimension = true;
     TRY(star_table_open(table, step, db, err));
+    values_open(dimension);
+    dimension->next_id = 1;
     if (dimension->valid_from >= 0) {
         const Field *date = &table->schema.items[dimension->valid_from];
         TypeKind kind = date->type.kind;
@@ -104,7 +106,7 @@ take_versions(void *context, Batch *rows, Error *err)
     Dimension *dimension = context;
     const Column *ids = batch_column(rows, dimension->table.id);
     uint32_t count = dimension->version_count;
-    int64_t last = count ? dimension_version(dimension, count - 1)->id : INT64_MIN;
+    int64_t last = count ? dimension_id(dimension, count - 1) : INT64_MIN;
     for (size_t row = 0; row < rows->rows; last = ids->ints[row++])
         if (column_is_null(ids, row) || ids->ints[row] <= last || ids->ints[row] > INT64_MAX / 2)
             return error_set(err, ERR_RUN,
@@ -112,6 +114,8 @@ take_versions(void *context, Batch *rows, Error *err)
                              "give each row a number of its own",
                              dimension->table.columns.items[dimension->table.id].name);
     dimension_add_stored(dimension, rows);
+    values_forget_written(dimension);
+    TRY(values_keep(dimension, rows->arena, err));
     return dimension_charge(dimension, err);
 }
 
@@ -132,11 +136,10 @@ dimension_read(Dimension *dimension, Error *err)
 typedef struct {
     Dimension *dimension;
     uint32_t next, end;
-    bool only_changed;
 } VersionCursor;
 
 static Status
-next_versions(void *context, Arena *arena, Batch **rows, Error *err)
+next_changed(void *context, Arena *arena, Batch **rows, Error *err)
 {
     VersionCursor *cursor = context;
     Dimension *dimension = cursor->dimension;
@@ -144,20 +147,20 @@ next_versions(void *context, Arena *arena, Batch **rows, Error *err)
     size_t count = 0;
     for (; cursor->next < cursor->end && count < WRITE_ROWS; cursor->next++) {
         Version *version = dimension_version(dimension, cursor->next);
-        if (version->changed || !cursor->only_changed)
+        if (version->changed)
             pick[count++] = cursor->next;
         version->changed = false;
     }
     *rows = count ? batch_new(arena, count, dimension->table.columns.count) : NULL;
-    for (int i = 0; count && i < (*rows)->count; i++)
-        (*rows)->slots[i] = (Slot){&dimension->values[i], pick};
+    if (count)
+        values_fill(dimension, pick, *rows);
     return OK;
 }
 
 static Status
 update_versions(Dimension *dimension, Arena *arena, Error *err)
 {
-    VersionCursor cursor = {dimension, 0, dimension->written_count, true};
+    VersionCursor cursor = {dimension, 0, dimension->written_count};
     while (cursor.next < cursor.end && !dimension_version(dimension, cursor.next)->changed)
         cursor.next++;
     if (cursor.next == cursor.end)
@@ -169,33 +172,57 @@ update_versions(Dimension *dimension, Arena *arena, Error *err)
         if (use == USE_OVERWRITE || use == USE_VALID_TO || use == USE_CURRENT)
             *LIST_ADD(arena, &changed) = i;
     }
-    return star_table_merge(&dimension->table, &by, &changed, false, next_versions, &cursor, err);
+    return star_table_merge(&dimension->table, &by, &changed, false, next_changed, &cursor, err);
+}
+
+static Status
+append_versions(Dimension *dimension, Error *err)
+{
+    Arena arena = {0};
+    Status status = OK;
+    for (; status == OK && dimension->written_count < dimension->version_count;
+         arena_reset(&arena)) {
+        Batch *rows = NULL;
+        if ((status = values_unwritten(dimension, WRITE_ROWS, &arena, &rows, err)) != OK)
+            break;
+        for (size_t row = 0; row < rows->rows; row++)
+            dimension_version(dimension, dimension->written_count++)->changed = false;
+        dimension->has_unfinished_load = dimension->table.load != NULL;
+        status = star_table_append(&dimension->table, rows, err);
+    }
+    arena_free(&arena);
+    values_forget_written(dimension);
+    return status;
+}
+
+Status
+dimension_end_batch(Dimension *dimension, Arena *arena, Error *err)
+{
+    TRY(values_keep(dimension, arena, err));
+    /* A new table has no foreign keys, so the database can take final rows while more are made. */
+    if (dimension->table.created && !dimension_needs_settling(dimension) &&
+        dimension->version_count - dimension->written_count >= EARLY_ROWS)
+        TRY(append_versions(dimension, err));
+    return dimension_charge(dimension, err);
 }
 
 Status
 dimension_write(Dimension *dimension, Error *err)
 {
-    Arena arena = {0};
-    Status status = OK;
     if (dimension->touched.len) {
         dimension_settle(dimension);
         /* First, so that a unique index on the current rows is never broken. */
-        status = update_versions(dimension, &arena, err);
+        Arena arena = {0};
+        Status status = update_versions(dimension, &arena, err);
+        arena_free(&arena);
+        TRY(status);
     }
-    VersionCursor cursor = {dimension, dimension->written_count, dimension->version_count, false};
-    for (; status == OK && cursor.next < cursor.end; arena_reset(&arena)) {
-        Batch *rows = NULL;
-        status = next_versions(&cursor, &arena, &rows, err);
-        if (status == OK)
-            status = star_table_append(&dimension->table, rows, err);
-    }
-    arena_free(&arena);
-    bool appended = dimension->written_count < dimension->version_count;
-    dimension->written_count = dimension->version_count;
-    if (status == OK && appended && dimension->table.load)
-        status = error_context(err, db_load_finish(dimension->table.load, err), "writing %s",
-                               dimension->table.shown);
-    return status;
+    TRY(append_versions(dimension, err));
+    if (!dimension->has_unfinished_load)
+        return OK;
+    dimension->has_unfinished_load = false;
+    return error_context(err, db_load_finish(dimension->table.load, err), "writing %s",
+                         dimension->table.shown);
 }
 
 static void

@@ -176,10 +176,10 @@ window_choose_probe(Facts *facts)
 static void
 add_member_ids(const RoleRows *role, size_t row, Buf *list)
 {
-    const Member *member = dimension_member(role->dimension, role->members[row]);
-    for (uint32_t i = 0; i < member->version_count; i++)
-        buf_printf(list, ", %" PRId64,
-                   dimension_version(role->dimension, member_history(member)[i])->id);
+    const Dimension *dimension = role->dimension;
+    History history = member_history(dimension, dimension_member(dimension, role->members[row]));
+    for (uint32_t i = 0; i < history.count; i++)
+        buf_printf(list, ", %" PRId64, dimension_id(dimension, history.versions[i]));
 }
 
 /* The facts that share a probe value with a row. A collation may add others, which is harmless. */

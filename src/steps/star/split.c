@@ -199,10 +199,12 @@ split_load(const StarModel *model, Split *split, Error *err)
         if (role->calendar)
             calendar_table_cover(role->calendar, batch_column(work, key), work->rows);
         else
-            batch_set(work, key, dimension_keys(&split->roles[i]));
+            batch_set(
+                work, key,
+                dimension_keys(role->dimension, work->arena, split->roles[i].versions, work->rows));
     }
     for (int i = 0; i < model->dimensions.count; i++)
-        TRY(dimension_charge(model->dimensions.items[i], err));
+        TRY(dimension_end_batch(model->dimensions.items[i], work->arena, err));
     if (!model->facts)
         return OK;
     const IntList *references = &model->facts->table.references;
