@@ -45,7 +45,7 @@ step_peek(Step *step, Batch **row, Error *err)
     static const StepType peek_type = {.ordered = true, .bind = peek_bind, .push = peek_push};
     *row = NULL;
     Plan plan = *step->run->plan;
-    int index = (int)(step->plan - plan.steps.items);
+    int index = (int)((Vertex *)step - step->run->vertices);
     plan.steps.items = RAW_ARRAY(step->arena, PlanStep, plan.steps.count);
     memcpy(plan.steps.items, step->run->plan->steps.items,
            (size_t)plan.steps.count * sizeof(PlanStep));

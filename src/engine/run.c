@@ -63,17 +63,22 @@ run_new(const Plan *plan, const Settings *settings, Run *parent)
 }
 
 static void
-vertex_close(Vertex *vertex, int threads)
+close_type(Vertex *vertex, int threads)
 {
-    for (int i = 0; i < vertex->in.count; i++)
-        spool_free(vertex->in.items[i]->held);
-    if (!vertex->type)
-        return;
     const StepType *type = vertex->stand_in ? vertex->step.plan->type : vertex->type;
     for (int i = 0; type->close_local && i < threads; i++)
         type->close_local(vertex->tasks[i]->local);
     if (type->close)
         type->close(&vertex->step);
+}
+
+static void
+vertex_close(Vertex *vertex, int threads)
+{
+    for (int i = 0; i < vertex->in.count; i++)
+        spool_free(vertex->in.items[i]->held);
+    if (vertex->type)
+        close_type(vertex, threads);
 }
 
 void
@@ -191,6 +196,41 @@ give_type(Run *run, Vertex *vertex)
 }
 
 static Status
+bind_as_planned(Run *run, Vertex *vertex, Error *err)
+{
+    Step *step = &vertex->step;
+    step->ports.count = 0;
+    step_add_port(step, NULL, &(Schema){0});
+    step_add_port(step, "errors", &(Schema){0});
+    step->ports.items[PORT_ERRORS]->schema = reject_schema(step);
+    give_type(run, vertex);
+    return vertex->type->bind(step, err);
+}
+
+/* If the fallback fails too, the first fault stands, with what the fallback lacked. */
+static Status
+bind_fallback(Run *run, Vertex *vertex, Error *err)
+{
+    const PlanStep *fallback = vertex->step.plan->fallback;
+    const Node *blamed = vertex->blamed;
+    close_type(vertex, run->settings->threads);
+    PlanStep *plan = NEW(&run->arena, PlanStep);
+    *plan = *vertex->step.plan;
+    plan->type = fallback->type;
+    plan->config = vertex->step.config = fallback->config;
+    plan->places = fallback->places;
+    vertex->step.plan = plan;
+    Error first = *err, second;
+    Status st = bind_as_planned(run, vertex, &second);
+    if (st == OK)
+        return OK;
+    vertex->blamed = blamed;
+    return st == ERR_OFFLINE ? error_set(err, ERR_USAGE, "%s\nFor its fallback, %s", first.message,
+                                         second.message)
+                             : ERR_USAGE;
+}
+
+static Status
 vertex_bind(Run *run, Vertex *vertex, Error *err)
 {
     Step *step = &vertex->step;
@@ -202,11 +242,8 @@ vertex_bind(Run *run, Vertex *vertex, Error *err)
         TRY(connect_input(run, vertex, (first + i) % count, err));
     for (int i = 0; i < step->plan->after.count; i++)
         run->vertices[step->plan->after.items[i]].awaited = true;
-    step_add_port(step, NULL, &(Schema){0});
-    step_add_port(step, "errors", &(Schema){0});
-    step->ports.items[PORT_ERRORS]->schema = reject_schema(step);
-    give_type(run, vertex);
-    TRY(vertex->type->bind(step, err));
+    Status st = bind_as_planned(run, vertex, err);
+    TRY(st == ERR_USAGE && step->plan->fallback ? bind_fallback(run, vertex, err) : st);
     if (step_output(step)->count > LIMIT_COLUMNS)
         return error_set(err, ERR_USAGE, "more than the limit of %d columns", LIMIT_COLUMNS);
     vertex->blamed = NULL;

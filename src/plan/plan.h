@@ -31,7 +31,7 @@ typedef struct {
     int64_t rows, percent, min_rows;
 } ErrorLimits;
 
-typedef struct {
+typedef struct PlanStep {
     const char *name;
     const StepType *type;
     const void *config;
@@ -45,7 +45,8 @@ typedef struct {
     bool remember_files;
     bool row_by_row; /* each row goes through this step and all below it before the next does */
     OptionPlaces places;
-    const char *fault; /* in a draft: why it could not be read. It then never binds */
+    const struct PlanStep *fallback; /* or NULL. Only its type, config and places count */
+    const char *fault;               /* in a draft: why it could not be read. It then never binds */
 } PlanStep;
 
 typedef struct {

@@ -11,7 +11,7 @@ typedef struct {
     int on_error;
     ErrorColumns error_columns;
     ErrorLimits max_errors;
-    const Node *scope;
+    const Node *scope, *fallback;
     bool row_by_row, remember_files;
 } Common;
 
@@ -46,6 +46,8 @@ const Option plan_step_options[] = {
      .help = "Fails the run if more bad rows than this are set aside."},
     {OPTION(Common, scope, OPT_NODE),
      .help = "`params`, `variables` and `connections` for this step alone."},
+    {OPTION(Common, fallback, OPT_NODE),
+     .help = "A step with one input, which takes this one's place if its columns do not suit it."},
     {OPTION(Common, row_by_row, OPT_BOOL),
      .help = "Takes each row through this step and all below it before the next."},
     {OPTION(Common, remember_files, OPT_BOOL),
@@ -225,6 +227,23 @@ plan_entry_split(Arena *arena, const Node *entry, const Option *table, Node *com
     return head;
 }
 
+static Status
+read_fallback(Arena *arena, const Node *entry, const StepType *const *types, PlanStep *step,
+              Error *err)
+{
+    PlanStep *fallback = NEW(arena, PlanStep);
+    StepLinks links;
+    TRY(plan_step_read(arena, entry, types, step->scope, fallback, &links, err));
+    if (step->type->input != INPUT_ONE || fallback->type->input != INPUT_ONE ||
+        step->type->writes || fallback->type->writes || links.sides.count || links.from.count ||
+        links.after.count || fallback->fallback)
+        return node_error(entry, err,
+                          "a step and its fallback must have one input each and write nothing, "
+                          "and the fallback must name no other step");
+    step->fallback = fallback;
+    return OK;
+}
+
 Status
 plan_step_read(Arena *arena, const Node *entry, const StepType *const *types, const Scope *scope,
                PlanStep *step, StepLinks *links, Error *err)
@@ -281,7 +300,7 @@ plan_step_read(Arena *arena, const Node *entry, const StepType *const *types, co
                          .named = common.name != NULL,
                          .unplugged = from && from->kind == NODE_LIST && !from->child.count,
                          .from_is_head = from_is_head};
-    return OK;
+    return common.fallback ? read_fallback(arena, common.fallback, types, step, err) : OK;
 }
 
 void

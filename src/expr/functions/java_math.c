@@ -166,6 +166,17 @@ bind_unbox(Binder *binder, Expr *call, Error *err)
 }
 
 static Status
+bind_only(Binder *binder, Expr *call, Error *err)
+{
+    const char *type = java_type_name(java_type_of(&call->args[0]->field));
+    const char *types = function_text_arg(call, 1);
+    if (expr_type(call->args[0]).kind != TYPE_NULL && !text_is_among(type, types))
+        return error_set(err, ERR_USAGE, "only real Java can do this with a value of type %s",
+                         type);
+    return function_rewrite(binder, call, "$1", err);
+}
+
+static Status
 bind_equals(Binder *binder, Expr *call, Error *err)
 {
     bool alike = java_type_of(&call->args[0]->field) == java_type_of(&call->args[1]->field);
@@ -217,6 +228,8 @@ static const Function functions[] = {
      "One of Java's `+ - * / % < <= > >= == !=`.", .bind = bind_operator},
     {"java_equals", "a any, b any -> bool", "Whether their types and values are the same.",
      .bind = bind_equals},
+    {"java_only", "value any, types const text -> same",
+     "The value, whose Java type must be among those words.", .bind = bind_only},
     {"java_unbox", "value any -> same", "The value; NULL fails the row.", .vector = run_unbox,
      .bind = bind_unbox},
     {"java_week", "date timestamp -> int", "The week of the year, as the United States count it.",
