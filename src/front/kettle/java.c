@@ -10,6 +10,8 @@
 #define PARSE_INT                                                                                  \
     "if(java_matches(java_string($1), '[+-]?[0-9]+'), $1::int, error(concat($1, ' is not a whole " \
     "number')))"
+#define ONLY(value, types) "java_only(java_unbox($" #value "), '" types "')"
+#define FORMAT(types) "java_text(java_format(java_bare(" ONLY(2, types) "), $1))"
 #define AS_INT(value) "trunc($" #value ")::int"
 
 /* By name and number of arguments. $1 is the object, or else the first argument. */
@@ -21,7 +23,7 @@ static const struct {
     {".equals", 2, "java_equals($1, $2)"},
     {".equalsIgnoreCase", 2, "(casefold($1) = casefold($2) is true)"},
     {".toString", 1, "java_string($1)"},
-    {".hashCode", 1, "java_hash($1)"},
+    {".hashCode", 1, "java_hash(java_only($1, 'String'))"},
     {".compareTo", 2,
      "if(java_type($1) = 'String', java_compare_to(java_string($1), java_string(java_unbox($2))), "
      "(java_compare($1, '>', $2)::int - java_compare($1, '<', $2)::int))"},
@@ -33,9 +35,9 @@ static const struct {
     {".contains", 2, "contains($1, java_unbox($2))"},
     {".startsWith", 2, "starts_with($1, java_unbox($2))"},
     {".endsWith", 2, "ends_with($1, java_unbox($2))"},
-    {".indexOf", 2, "java_index_of($1, java_unbox($2))"},
-    {".indexOf", 3, "java_index_of($1, java_unbox($2), $3)"},
-    {".lastIndexOf", 2, "java_last_index_of($1, java_unbox($2))"},
+    {".indexOf", 2, "java_index_of($1, " ONLY(2, "String") ")"},
+    {".indexOf", 3, "java_index_of($1, " ONLY(2, "String") ", $3)"},
+    {".lastIndexOf", 2, "java_last_index_of($1, " ONLY(2, "String") ")"},
     {".substring", 2, "java_substring($1, java_unbox($2))"},
     {".substring", 3, "java_substring($1, java_unbox($2), java_unbox($3))"},
     {".charAt", 2, "java_substring($1, $2, $2 + 1)"},
@@ -69,8 +71,10 @@ static const struct {
     {".before", 2, "($1 < java_unbox($2))"},
     {".after", 2, "($1 > java_unbox($2))"},
     /* A format is its pattern, and a URL its text. */
-    {".format", 2, "java_text(java_format(java_bare(java_unbox($2)), $1))"},
-    {".parse", 2, "java_cast(java_lenient(java_format(java_bare(java_unbox($2)), $1)), 'Date')"},
+    {"SimpleDateFormat.format", 2, FORMAT("Date Timestamp")},
+    {"DecimalFormat.format", 2, FORMAT("Integer Number BigNumber")},
+    {"SimpleDateFormat.parse", 2,
+     "java_cast(java_lenient(java_format(java_bare(java_unbox($2)), $1)), 'Date')"},
     {".getQuery", 1, "java_group($1, '(?s)[^?#]*\\?([^#]*).*', 1)"},
     {".getHost", 1, "java_group($1, '(?s)[^:]*://(?:[^/?#]*@)?([^/?#:]*).*', 1)"},
     {".getPath", 1, "java_group($1, '(?s)[^:]*:(?://[^/?#]*)?([^?#]*).*', 1)"},
@@ -149,6 +153,30 @@ unboxed(Source *source, const char *value)
     return *value == '\'' || char_is_digit(*value)
                ? value
                : KETTLE_FILL(source->step, "java_unbox($1)", value);
+}
+
+/* Notes that an expression is text only here, and in Java of that class. */
+static const char *
+standing_for(Source *source, const char *class_name, const char *value)
+{
+    *LIST_ADD(source->step->arena, &source->classes) = (Pair){value, class_name};
+    return value;
+}
+
+/* That class, or empty text. */
+static const char *
+class_of(const Source *source, const char *value)
+{
+    for (int i = source->classes.count; i--;)
+        if (source->classes.items[i].name == value)
+            return source->classes.items[i].value;
+    return "";
+}
+
+static bool
+is_char(const Source *source, const char *value)
+{
+    return text_equal(class_of(source, value), "char");
 }
 
 /* Reads any arguments. `object` is NULL for a constructor, or a static method or field. */
@@ -250,9 +278,11 @@ parse_name(Source *source, const char *name)
     KettleStep *step = source->step;
     if (text_equal(name, "true") || text_equal(name, "false") || text_equal(name, "null"))
         return name;
-    if (text_equal(name, "new"))
-        return parse_call(
-            source, kettle_printf(step, "new %s", parse_class(source, source_name(source))), NULL);
+    if (text_equal(name, "new")) {
+        const char *made = parse_class(source, source_name(source));
+        const char *value = parse_call(source, kettle_printf(step, "new %s", made), NULL);
+        return strstr(made, "Format") ? standing_for(source, made, value) : value;
+    }
     /* A field is followed by a call, and a package by another name. */
     Source ahead = *source;
     bool has_member = source_takes(&ahead, ".") && source_name(&ahead);
@@ -273,7 +303,7 @@ parse_operand(Source *source)
     if (source_takes(source, "\""))
         return parse_text(source, "\"");
     if (source_takes(source, "'"))
-        return parse_text(source, "'");
+        return standing_for(source, "char", parse_text(source, "'"));
     if (source_takes(source, "(")) {
         word = parse(source);
         source_expects(source, ")");
@@ -300,7 +330,12 @@ parse_members(Source *source, const char *value)
         if (text_equal(name, "length") && !source_sees(source, "("))
             value = KETTLE_FILL(source->step, "json_length($1)", value);
         else
-            value = parse_call(source, kettle_printf(source->step, ".%s", name ? name : ""), value);
+            value = parse_call(
+                source,
+                kettle_printf(source->step, "%s.%s", class_of(source, value), name ? name : ""),
+                value);
+        if (text_equal(name, "charAt"))
+            standing_for(source, "char", value);
     }
     return value;
 }
@@ -356,7 +391,7 @@ static const struct {
     {"||", 0, LOGIC("or")},
     {"&&", 1, LOGIC("and")},
     {"|", 2, LOGIC("or")},
-    {"^", 3, LOGIC("<>")},
+    {"^", 3, "(" ONLY(1, "Boolean") " <> " ONLY(2, "Boolean") ")"},
     {"&", 4, LOGIC("and")},
     {"==", 5},
     {"!=", 5},
@@ -371,6 +406,18 @@ static const struct {
     {"%", 8},
 };
 
+/* A char is a number, except beside a String's + or when compared with another char. */
+static void
+check_chars(Source *source, const char **left, const char *sign, const char **right)
+{
+    int chars = is_char(source, *left) + is_char(source, *right);
+    const char **other = is_char(source, *left) ? right : left;
+    if (chars == 1 && text_equal(sign, "+"))
+        *other = KETTLE_FILL(source->step, "java_only($1, 'String')", *other);
+    else if (chars && (chars == 1 || !text_is_among(sign, "== !=")))
+        source_fail(source, "computing with a char needs real Java");
+}
+
 static const char *
 parse_binary(Source *source, int level)
 {
@@ -384,6 +431,7 @@ parse_binary(Source *source, int level)
             break;
         source_takes(source, operators[i].sign);
         const char *right = parse_binary(source, operators[i].level + 1);
+        check_chars(source, &left, operators[i].sign, &right);
         left =
             KETTLE_FILL(source->step,
                         operators[i].pattern ? operators[i].pattern : "java_operator($1, '$3', $2)",
@@ -402,9 +450,11 @@ parse(Source *source)
     source_deepen(source);
     const char *then = parse(source);
     source_expects(source, ":");
-    value = KETTLE_FILL(source->step, "if(java_unbox($1), $2, $3)", value, then, parse(source));
+    const char *otherwise = parse(source);
+    value = KETTLE_FILL(source->step, "if(java_unbox($1), $2, $3)", value, then, otherwise);
     source->depth--;
-    return value;
+    return is_char(source, then) || is_char(source, otherwise) ? standing_for(source, "char", value)
+                                                               : value;
 }
 
 const char *

@@ -9,6 +9,8 @@ typedef struct {
     Str rest;
     const char *fault;
     int depth;
+    PairList
+        classes; /* expressions, by address, and the Java class that each one's text stands for */
     bool past_limit; /* the fault is its size */
 } Source;
 
@@ -38,6 +40,9 @@ const char *kettle_java(KettleStep *step, const char *text);
 KettleField kettle_formula_field(KettleStep *step, const Setting *formula);
 /* Gives an entry of a compute step its length and precision. */
 void kettle_formula_size(Node *entry, const KettleField *field);
-/* steps/java_class.c: Janino and JavaFilter in a JVM. */
-void kettle_janino_in_jvm(KettleStep *step);
+/* steps/java_class.c: Janino and JavaFilter in a JVM. Janino's is the fallback of `native`, unless
+ * that is NULL. */
+void kettle_janino_in_jvm(KettleStep *step, Node *native);
+/* Gives `native` a fallback, and returns that java step. */
+Node *kettle_add_java_fallback(Node *native);
 void kettle_java_filter_in_jvm(KettleStep *step, const char *condition);

@@ -52,11 +52,13 @@ kettle_lower_janino(KettleStep *step)
     SettingList formulas = setting_list(step->settings, "formula");
     for (int i = 0; i < formulas.count; i++) {
         if (!kettle_java(step, setting_text(formulas.items[i], "formula_string"))) {
-            kettle_janino_in_jvm(step);
+            kettle_janino_in_jvm(step, NULL);
             return;
         }
     }
     add_results(step, true);
+    if (formulas.count && !kettle_has_error_hop(step))
+        kettle_janino_in_jvm(step, step->tail);
 }
 
 void
@@ -64,8 +66,11 @@ kettle_lower_java_filter(KettleStep *step)
 {
     const char *text = kettle_value(step->file, setting_text(step->settings, "condition"));
     const char *condition = kettle_java(step, text);
-    if (condition)
-        kettle_filter(step, KETTLE_FILL(step, "java_unbox($1)", condition));
-    else
+    if (!condition) {
         kettle_java_filter_in_jvm(step, text);
+        return;
+    }
+    Node *filter = kettle_add(step, "filter", KETTLE_FILL(step, "java_unbox($1)", condition));
+    node_add_text(kettle_add_java_fallback(filter), "condition", kettle_literal(step->file, text));
+    kettle_branch(step, filter);
 }

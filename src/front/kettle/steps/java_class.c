@@ -104,10 +104,18 @@ kettle_lower_java_class(KettleStep *step)
         connect_faults(step, java);
 }
 
-void
-kettle_janino_in_jvm(KettleStep *step)
+Node *
+kettle_add_java_fallback(Node *native)
 {
-    Node *java = kettle_add(step, "java", NULL);
+    Node *java = node_add(native, "fallback", NODE_MAP);
+    node_add(java, "java", NODE_NULL);
+    return java;
+}
+
+void
+kettle_janino_in_jvm(KettleStep *step, Node *native)
+{
+    Node *java = native ? kettle_add_java_fallback(native) : kettle_add(step, "java", NULL);
     Node *columns = node_add(java, "columns", NODE_LIST),
          *list = node_add(java, "formulas", NODE_LIST);
     Node *sizes = NULL;
