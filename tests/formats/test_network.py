@@ -1,5 +1,6 @@
 """HTTP and mail, against servers that the tests start on loopback."""
 
+import socket
 from http.server import BaseHTTPRequestHandler
 
 from support.mocks import Smtp, serving
@@ -108,12 +109,14 @@ def test_kettle_job_downloads_and_mails(samovar):
 <targetfilename>got.bin</targetfilename></entry>
 <entry><name>m</name><type>MAIL</type><server>127.0.0.1</server><port>{smtp}</port>
 <destination>a@example.org b@example.org</destination><replyto>s@example.org</replyto>
-<subject>done</subject><comment>all well</comment><only_comment>Y</only_comment></entry>
+<subject>done</subject><comment>all well</comment><only_comment>Y</only_comment>
+<include_files>Y</include_files><filetypes><filetype>GENERAL</filetype></filetypes></entry>
 </entries><hops>{hops}</hops></job>""")
         samovar.run("run", "j.kjb", env=DIRECT)
     assert (samovar.folder / "got.bin").read_bytes() == b"\xe9/f"
     [(recipients, message)] = seen
     assert (len(recipients), message.get_body().get_content()) == (2, "all well")
+    assert [part.get_filename() for part in message.iter_attachments()] == ["got.bin"]
 
 
 def pan(samovar, *steps):
@@ -143,3 +146,12 @@ def test_kettle_mail_step_sends_one_for_each_row(samovar):
                           comment="v", only_comment="Y")))
     assert [(to, mail["Subject"], mail.get_body().get_content()) for to, mail in seen] == [
         ([f"<{name}@example.org>"], "hello", f"{name}@example.org") for name in "ab"]
+
+
+def test_kettle_asks_whether_a_service_is_available(samovar):
+    with serving(Web) as (port, _), socket.socket() as closed:
+        closed.bind(("127.0.0.1", 0))
+        urls = [f"http://127.0.0.1:{each}/" for each in (port, closed.getsockname()[1])]
+        pan(samovar, grid(*urls), ("WebServiceAvailable", tags(urlField="v", resultfieldname="up")),
+            output())
+    assert samovar.read("out.txt") == f"{urls[0]};true\n{urls[1]};false\n"

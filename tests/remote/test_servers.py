@@ -180,6 +180,25 @@ def test_kettle_ftp_entries(samovar, ftp, served):
     assert "hunter2" not in samovar.run("convert", "j.kjb").stdout
 
 
+@pytest.mark.parametrize("kind, code", [("explicit", "AUTH_TLS_FTP_CONNECTION"),
+                                        ("implicit", "IMPLICIT_TLS_FTP_CONNECTION")])
+def test_kettle_ftps_entries(samovar, served, kind, code):
+    for name in ["a.csv", "b.csv"]:
+        samovar.write(f"up/{name}", "1\n")
+    login = tags(servername="127.0.0.1", username="ann", password=PASSWORD)
+    with file_servers.secure_server(served, kind) as port:
+        samovar.write("j.kjb", kjb(
+            ("FTPS_PUT", login + tags(serverport=port, connection_type=code, binary="Y",
+                                      localDirectory="up", remoteDirectory="/in")),
+            ("FTP_DELETE", login + tags(port=port, protocol="FTPS", ftps_connection_type=code,
+                                        ftpdirectory="/in", wildcard="b.*")),
+            ("FTPS_GET", login + tags(port=port, connection_type=code, binary="Y",
+                                      FTPSdirectory="/in", targetdirectory="got"))))
+        assert "certificate" in samovar.run("run", "j.kjb", status=1).stderr
+        samovar.run("run", "j.kjb", env={"SSL_CERT_FILE": str(served / "server.crt")})
+    assert names(samovar.folder / "got") == ["a.csv"] and samovar.read("got/a.csv") == "1\n"
+
+
 def test_kettle_sftp_entries_and_step(samovar, sftp, served):
     samovar.write("up/a.csv", "1\n")
     login = tags(servername="127.0.0.1", serverport=sftp[1], username=getpass.getuser(),

@@ -9,6 +9,15 @@ part(KettleFile *file, const Setting *settings, const char *tag)
     return kettle_url_part(file, kettle_template(file, setting_text(settings, tag)));
 }
 
+/* Only the FTPS types have one. */
+static const char *
+connection_type(const Setting *settings)
+{
+    const char *type = setting_text_or(settings, "connection_type", "");
+    const char *to_delete = setting_text_or(settings, "ftps_connection_type", "");
+    return setting_is(settings, "protocol", "FTPS") ? to_delete : type;
+}
+
 /* The tags of a proxy's host stay unread, so a file that uses one is refused. */
 const char *
 kettle_file_server(KettleFile *file, const char *owner, const Setting *settings, bool is_sftp)
@@ -23,7 +32,14 @@ kettle_file_server(KettleFile *file, const char *owner, const Setting *settings,
                                setting_is_on(settings, "publicpublickey"));
     bool is_ascii = !is_sftp && !setting_is_on_or(settings, "binary", true);
     Buf url = {0};
-    buf_printf(&url, "%s://%s", is_sftp ? "sftp" : "ftp", part(file, settings, "username"));
+    const char *type = connection_type(settings);
+    buf_printf(&url, "%s://%s",
+               is_sftp                         ? "sftp"
+               : strcasestr(type, "IMPLICIT_") ? "ftps"
+                                               : "ftp",
+               part(file, settings, "username"));
+    if (strcasestr(type, "AUTH_"))
+        buf_add_text(&url, ";tls");
     if (has_key)
         buf_printf(&url, ";key=%s", part(file, settings, "keyfilename"));
     if (!is_sftp && setting_is_on(settings, "active"))

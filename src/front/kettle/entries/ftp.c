@@ -1,4 +1,4 @@
-/* The entries that get, put and delete files by FTP and SFTP. */
+/* The entries that get, put and delete files by FTP, FTPS and SFTP. */
 #include "front/kettle/entry.h"
 #include "front/kettle/file_server.h"
 
@@ -76,7 +76,8 @@ kettle_entry_ftp_get(KettleEntry *entry)
 {
     const Setting *settings = entry->settings;
     const char *server = server_of(entry, false);
-    get_files(entry, folder_on(entry, server, "ftpdirectory"));
+    const char *folder = setting_find(settings, "FTPSdirectory") ? "FTPSdirectory" : "ftpdirectory";
+    get_files(entry, folder_on(entry, server, folder));
     setting_ignore(settings, "createmovefolder movetodirectory date_time_format ifFileExists");
     node_add_text(entry->node, "if_exists",
                   !is_on(entry, "only_new")                                        ? "replace"
@@ -133,8 +134,6 @@ void
 kettle_entry_ftp_delete(KettleEntry *entry)
 {
     const Setting *settings = entry->settings;
-    if (setting_is(settings, "protocol", "FTPS"))
-        kettle_entry_refuse(entry, "deleting by FTPS is not supported");
     if (!is_on(entry, "useproxy"))
         setting_ignore(settings, "proxy_host");
     bool is_sftp =

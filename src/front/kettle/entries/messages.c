@@ -54,13 +54,14 @@ kettle_entry_mail(KettleEntry *entry)
 
 /* Writes the bytes of the column `response` as they are. */
 static Node *
-add_file_writer(KettleEntry *entry, Node *pipeline, const char *path)
+add_file_writer(KettleEntry *entry, Node *pipeline, const char *path, bool is_listed)
 {
     Node *writer = plan_document_add_step(pipeline, "write_text", path, entry->settings->line);
     node_add_text(node_add(writer, "columns", NODE_LIST), NULL, "response");
     node_add_text(writer, "newline", "none");
     node_add_text(writer, "compression", "none");
     node_add_bool(writer, "needs_rows", true);
+    node_add_bool(writer, "remember_files", is_listed);
     return writer;
 }
 
@@ -68,7 +69,7 @@ void
 kettle_entry_http(KettleEntry *entry)
 {
     const Setting *settings = entry->settings;
-    setting_ignore(settings, "addfilenameresult password url_fieldname targetfilename_extention");
+    setting_ignore(settings, "password url_fieldname targetfilename_extention");
     const char *url = kettle_entry_template(entry, "url"),
                *path = kettle_entry_path(entry, "targetfilename");
     const char *upload = kettle_entry_path(entry, "uploadfilename");
@@ -102,15 +103,16 @@ kettle_entry_http(KettleEntry *entry)
                       kettle_template(entry->file, setting_text(headers.items[i], "header_name")));
         node_add_text(header, "expr", expr_quote_text(entry->arena, value ? value : ""));
     }
-    node_add_bool(add_file_writer(entry, pipeline, path), "append",
-                  setting_is_on(settings, "file_appended"));
+    node_add_bool(add_file_writer(entry, pipeline, path,
+                                  setting_is_on_or(settings, "addfilenameresult", true)),
+                  "append", setting_is_on(settings, "file_appended"));
 }
 
 void
 kettle_entry_xslt(KettleEntry *entry)
 {
     const Setting *settings = entry->settings;
-    setting_ignore(settings, "xsltfactory addfiletoresult");
+    setting_ignore(settings, "xsltfactory");
     const char *input = kettle_entry_path(entry, "xmlfilename"),
                *path = kettle_entry_path(entry, "outputfilename");
     if (!input || !path)
@@ -129,5 +131,5 @@ kettle_entry_xslt(KettleEntry *entry)
     node_add_text(added, "stylesheet", kettle_entry_path(entry, "xslfilename"));
     node_add_text(added, "as", "response");
     node_add_bool(added, "binary", true);
-    add_file_writer(entry, pipeline, path);
+    add_file_writer(entry, pipeline, path, setting_is_on(settings, "addfiletoresult"));
 }

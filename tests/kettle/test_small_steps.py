@@ -1,0 +1,108 @@
+"""Small steps. Expected rows follow each one's `processRow` in Kettle 9's source."""
+
+import pytest
+
+from support.kettle import child, fields, grid, ktr, output, tags
+
+
+def keep(*names):
+    return "SelectValues", tags(fields=fields(*({"name": name} for name in names)))
+
+
+def test_fixed_input(run, samovar):
+    samovar.write("in.txt", "NAME N \nab    7\ncdefg12\n")
+    columns = fields({"name": "s", "type": "String", "width": 5, "trim_type": "right"},
+                     {"name": "n", "type": "Integer", "width": 2, "trim_type": "both",
+                      "format": "#"})
+    reader = "FixedInput", tags(filename="in.txt", line_width=7, line_feed="Y", header="Y",
+                                fields=columns)
+    assert run("t.ktr", ktr(reader, output())) == "ab;7\ncdefg;12\n"
+
+
+def test_the_old_text_input(run, samovar):
+    samovar.write("in.txt", 'a,b\n"x,y",z\n')
+    columns = fields({"name": "a", "type": "String"}, {"name": "b", "type": "String"})
+    reader = "OldTextFileInput", tags(separator=",", enclosure='"', header="Y", nr_headerlines=1,
+                                      file=tags(name="in.txt", type="CSV"), fields=columns)
+    assert run("t.ktr", ktr(reader, output())) == "x,y;z\n"
+
+
+def test_streams_are_read_in_the_listed_order(run, each_setting):
+    order = "PrioritizeStreams", tags(steps=fields({"name": "s2"}, {"name": "s1"}, tag="step"))
+    steps = grid("a", "b"), grid("c", "d"), order, output()
+    assert run("t.ktr", ktr(*steps, hops=[(1, 3), (2, 3), (3, 4)])) == "c\nd\na\nb\n"
+
+
+def test_the_previous_rows_field(run):
+    previous = "GetPreviousRowField", tags(
+        fields=fields({"in_stream_name": "v", "out_stream_name": "before"}))
+    assert run("t.ktr", ktr(grid("a", "b", "c"), previous, output())) == "a;\nb;a\nc;b\n"
+
+
+def test_mail_addresses(run):
+    validator = "MailValidator", tags(emailfield="v", resultfieldname="ok", ResultAsString="Y",
+                                      emailValideMsg="yes", emailNotValideMsg="no")
+    addresses = grid("ann@example.com", "ann@example", "a b@example.com", "")
+    assert run("t.ktr", ktr(addresses, validator, keep("ok"), output())) == "yes\nno\nno\nno\n"
+
+
+@pytest.mark.parametrize("passes_all, expected", [("N", "c\n"), ("Y", "a\nb\nc\n")])
+def test_a_blocking_step(run, passes_all, expected):
+    block = "BlockingStep", tags(pass_all_rows=passes_all)
+    assert run("t.ktr", ktr(grid("a", "b", "c"), block, output())) == expected
+
+
+def test_steps_that_only_pass_rows_on(samovar):
+    log = "WriteToLog", tags(loglevel="log_level_basic", limitRows="Y", limitRowsNumber=1)
+    delay = "Delay", tags(timeout=1, scaletime="milliseconds")
+    samovar.write("t.ktr", ktr(grid("alpha", "omega"), ("Injector", ""), log, delay, output()))
+    said = samovar.run("pan", "-file=t.ktr").stderr
+    assert samovar.read("out.txt") == "alpha\nomega\n" and "alpha" in said and "omega" not in said
+
+
+def test_the_structure_of_a_stream(run):
+    structure = "StepMetastructure", tags(outputRowcount="Y", rowcountField="n")
+    shown = keep("Position", "Fieldname", "Type", "Length", "n")
+    rows = run("t.ktr", ktr(grid("a", "b"), structure, shown, output()))
+    assert rows.replace(" ", "") == "1;v;String;-1;2\n"
+
+
+def test_a_simple_mapping(run, samovar):
+    upper = "StringOperations", tags(
+        fields=fields({"in_stream_name": "inner", "lower_upper": "upper"}))
+    samovar.write("m.ktr", ktr(("MappingInput", ""), upper, ("MappingOutput", "")))
+    into = tags(main_path="Y", rename_on_output="Y", connector=tags(parent="v", child="inner"))
+    mapping = "SimpleMapping", child("m.ktr", tags(mappings=tags(
+        input=tags(mapping=into), output=tags(mapping=tags(main_path="Y")))))
+    assert run("t.ktr", ktr(grid("a"), mapping, keep("v"), output())) == "A\n"
+
+
+def test_xml_events(run, samovar):
+    samovar.write("in.xml", '<a k="1"><b>x</b></a>')
+    shown = {"DataTypeDescription": "kind", "XmlPath": "path", "XmlDataName": "name",
+             "XmlDataValue": "value"}
+    reader = "XMLInputStream", tags(filename="in.xml", encoding="UTF-8") + "".join(
+        tags(**{f"include{fact}Field": "Y", f"{fact}Field": name}) for fact, name in shown.items())
+    assert run("t.ktr", ktr(reader, output())).split() == [
+        "START_DOCUMENT;;;", "START_ELEMENT;/a;a;", "ATTRIBUTE;/a;k;1", "START_ELEMENT;/a/b;b;",
+        "CHARACTERS;/a/b;b;x", "END_ELEMENT;/a/b;b;", "END_ELEMENT;/a;a;", "END_DOCUMENT;;;"]
+
+
+def test_elements_are_made_and_joined(run):
+    element = "AddXML", tags(valueName="x", xml_repeat_element="item", file=tags(omitXMLheader="Y"),
+                             fields=fields({"name": "v", "type": "String", "attribute": "Y"}))
+    join = "XMLJoin", tags(valueXMLField="all", targetXMLstep="s3", targetXMLfield="outer",
+                           sourceXMLstep="s2", sourceXMLfield="x", targetXPath="//list",
+                           omitXMLHeader="Y")
+    steps = (grid("a", "b"), element, grid("&lt;r>&lt;list/>&lt;/r>", name="outer"), join,
+             keep("all"), output())
+    assert run("t.ktr", ktr(*steps, hops=[(1, 2), (2, 4), (3, 4), (4, 5), (5, 6)])) == (
+        '<r><list><item v="a"/><item v="b"/></list></r>\n')
+
+
+def test_an_old_workbook(run, samovar):
+    writer = "ExcelOutput", tags(header="Y", file=tags(name="book", extention="xls"))
+    run("t.ktr", ktr(grid("a", "é"), writer))
+    assert (samovar.folder / "book.xls").read_bytes().startswith(b"\xd0\xcf\x11\xe0")
+    samovar.write("p.yml", "steps: [read: book.xls, write: '-']")
+    assert samovar.run("run", "p.yml").stdout == "v\na\né\n"
