@@ -37,7 +37,8 @@ class Job:
 
     def pipeline(self) -> str:
         """It reads the copies, which are named 0.csv, 1.csv... and writes to standard output."""
-        text = f"steps:{self.steps}" if self.steps else (BENCH / f"jobs/{self.name}.yml").read_text()
+        headline = BENCH / f"jobs/{self.name}.yml"
+        text = f"steps:{self.steps}" if self.steps else headline.read_text()
         text = re.sub(f"read: {Path(self.source).stem}(.*)", r'read: "[0-9]\1"', text)
         return re.sub(r"  - write.*\n", "", text) + '  - write: "-"\n'
 
@@ -107,6 +108,7 @@ def report(data: Path, scratch: Path, env: Mapping[str, str], seed: int,
         generate.ensure(job.generator, data, seed, scale)
         progress(f"growth: {job.name}")
         small, large = measure(job, data.absolute(), scratch, env, scale, BUDGET_MB)
+        ratio = large.cpu_seconds / max(small.cpu_seconds, 0.01)
         yield (f"| {job.name} | {large.rows:,} | {small.cpu_seconds:.2f} s "
-               f"| {large.cpu_seconds:.1f} s | {large.cpu_seconds / max(small.cpu_seconds, 0.01):.1f} "
+               f"| {large.cpu_seconds:.1f} s | {ratio:.1f} "
                f"| {small.peak_mb:.0f} MB | {large.peak_mb:.0f} MB |")

@@ -109,8 +109,9 @@ def test_many_columns(meter, step):
 def test_many_labels_in_a_pivot(meter):
     labels = ",".join(map(str, range(5000)))
     meter.run(*meter.pipeline(
-        numbers(meter, 200_000), "compute: {label: id % 5000}",
-        f"{{pivot: label, columns: [{labels}], value: id, by: [], aggregate: min}}", OUT))
+        numbers(meter, 50_000), "compute: {label: id % 5000}",
+        f"{{pivot: label, columns: [{labels}], value: id, by: [], aggregate: min}}", OUT),
+        peak_mb=128)
     assert meter.read("out.csv").split()[1] == labels
 
 

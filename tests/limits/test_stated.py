@@ -58,14 +58,15 @@ def liquid(meter, text):
 
 def views(meter, depth):
     return sql(meter, "create view v0 as select 1 a;" + "".join(
-        f"create view v{i + 1} as select * from v{i};" for i in range(depth)) + f"select * from v{depth};")
+        f"create view v{i + 1} as select * from v{i};" for i in range(depth))
+        + f"select * from v{depth};")
 
 
-def chain(entry, last):
+def chain(entry):
     def build(meter, depth):
         for i in range(depth):
             meter.write(f"c{i}.yml", entry.replace("NEXT", f"c{i + 1}.yml"))
-        meter.write(f"c{depth}.yml", last)
+        meter.write(f"c{depth}.yml", f"steps: [{ONE}]")
         return "run", "c0.yml"
     return build
 
@@ -77,7 +78,8 @@ def aliases(meter, levels):
 
 
 def wide_csv(meter, count):
-    meter.write("in.csv", ",".join(f"c{i}" for i in range(count)) + "\n" + "1," * (count - 1) + "1\n")
+    header = ",".join(f"c{i}" for i in range(count))
+    meter.write("in.csv", header + "\n" + "1," * (count - 1) + "1\n")
 
 
 def wide_json(meter, count):
@@ -138,9 +140,8 @@ SIZED = {
     "liquid text": (lambda m, n: liquid(
         m, f"{{% assign a = 'x' %}}{{% for i in (1..{n}) %}}{{% assign a = a | append: a %}}"
         "{% endfor %}"), 24, 60, "limit"),
-    "pipelines that call": (chain("steps: [{values: [[1]], columns: {a: int}}, {call: NEXT}]", "steps: [{values: [[1]], columns: {a: int}}]"),
-                            60, 70, "64"),
-    "jobs that run": (chain("job: [{run: NEXT}]", "steps: [{values: [[1]], columns: {a: int}}]"), 60, 70, "64"),
+    "pipelines that call": (chain(f"steps: [{ONE}, {{call: NEXT}}]"), 60, 70, "64"),
+    "jobs that run": (chain("job: [{run: NEXT}]"), 60, 70, "64"),
     "columns in csv": (lambda m, n: wide_csv(m, n) or m.pipeline("read: in.csv", OUT),
                        20000, 10**6, "20000"),
     "columns in json": (lambda m, n: wide_json(m, n) or m.pipeline("read: in.json", OUT),
@@ -178,7 +179,8 @@ def test_views_of_views(meter):
 
 def test_views_that_double(meter):
     meter.refuses("too large", *sql(meter, "create view v0 as select 1 a;" + "".join(
-        f"create view v{i + 1} as select * from v{i} union all select * from v{i};" for i in range(40))))
+        f"create view v{i + 1} as select * from v{i} union all select * from v{i};"
+        for i in range(40))))
 
 
 def test_a_statement_that_runs_itself(meter):
@@ -189,7 +191,8 @@ def test_a_statement_that_runs_itself(meter):
 
 def long_file(meter, name, start, size_mb, end=b""):
     """Members of a gzip file follow one another, so a gigabyte takes no time to make."""
-    meter.write(name, gzip.compress(start) + gzip.compress(b"x" * MB) * size_mb + gzip.compress(end))
+    middle = gzip.compress(b"x" * MB) * size_mb
+    meter.write(name, gzip.compress(start) + middle + gzip.compress(end))
 
 
 RECORDS = {
@@ -199,7 +202,8 @@ RECORDS = {
     "a header with no end": ("in.csv.gz", b"a", lambda m: m.pipeline("read: in.csv.gz", OUT)),
     "an open quote in load": ("in.csv.gz", b'a,b\n1,"', lambda m: ("load", "in.csv.gz")),
     "an open quote in a stage": ("in.csv.gz", b'1,"', lambda m: sql(
-        m, STAGE.format("csv field_optionally_enclosed_by = '\"'") + "select $1 from @s/in.csv.gz")),
+        m, STAGE.format("csv field_optionally_enclosed_by = '\"'")
+        + "select $1 from @s/in.csv.gz")),
     "an open string": ("in.json.gz", b'{"a":"', lambda m: m.pipeline("read: in.json.gz", OUT)),
     "an open string in load": ("in.json.gz", b'{"a":"', lambda m: ("load", "in.json.gz")),
     "an open string in a stage": ("in.json.gz", b'{"a":"', lambda m: sql(
@@ -243,13 +247,15 @@ def archive(members):
     return packed.getvalue()
 
 
-@pytest.mark.parametrize("part", ["xl/worksheets/sheet1.xml", "xl/sharedStrings.xml", "xl/styles.xml"])
+@pytest.mark.parametrize("part",
+                         ["xl/worksheets/sheet1.xml", "xl/sharedStrings.xml", "xl/styles.xml"])
 def test_a_workbook_that_expands(meter, part):
     meter.run(*meter.pipeline("{values: [[x]], columns: [a]}", "write: in.xlsx"))
     with zipfile.ZipFile(meter.folder / "in.xlsx") as book:
         members = {name: book.read(name) for name in book.namelist()}
     members["xl/_rels/workbook.xml.rels"] = members["xl/_rels/workbook.xml.rels"].replace(
-        b"</Relationships>", b'<Relationship Id="s" Target="sharedStrings.xml" Type="http://schemas.'
+        b"</Relationships>",
+        b'<Relationship Id="s" Target="sharedStrings.xml" Type="http://schemas.'
         b'openxmlformats.org/officeDocument/2006/relationships/sharedStrings"/></Relationships>')
     members[part] = b" " * (70 * MB) + members.get(part, b"<sst/>")
     meter.write("in.xlsx", archive(members))
@@ -271,7 +277,8 @@ def test_unzip(meter, size_mb):
 
 def test_a_zip_is_read_as_a_stream(meter):
     meter.write("in.zip", archive({"in.csv": b"a\n" + (b"x" * 1023 + b"\n") * 100_000}))
-    meter.run(*meter.pipeline("read: in.zip", "{group: [], aggregate: {n: count(*)}}", OUT), peak_mb=40)
+    meter.run(*meter.pipeline("read: in.zip", "{group: [], aggregate: {n: count(*)}}", OUT),
+              peak_mb=40)
     assert meter.read("out.csv") == "n\n100000\n"
 
 

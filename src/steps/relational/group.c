@@ -144,8 +144,8 @@ stream_groups(Task *task, Rows rows, Error *err)
     return OK;
 }
 
-Status
-group_push(Task *task, Batch *batch, Error *err)
+static Status
+push_rows(Task *task, Batch *batch, Error *err)
 {
     Group *group = task->step->state;
     GroupLocal *local = task->local;
@@ -160,6 +160,23 @@ group_push(Task *task, Batch *batch, Error *err)
         task_end_turn(task);
     }
     return grouper_add(group->grouper, task->worker_index, rows, err);
+}
+
+/* Each aggregate may compute a column, and a pivot may have thousands. */
+Status
+group_push(Task *task, Batch *batch, Error *err)
+{
+    enum { MOST_CELLS = 4 << 20 };
+    const Group *group = task->step->state;
+    size_t most_rows = MOST_CELLS / (size_t)(group->aggregates.list.count + 1) + 1;
+    if (batch->rows <= most_rows || group->config->neighbours)
+        return push_rows(task, batch, err);
+    ArenaMark mark = arena_mark(task->arena);
+    for (size_t start = 0; start < batch->rows; start += most_rows) {
+        TRY(push_rows(task, batch_slice(batch, start, MIN(most_rows, batch->rows - start)), err));
+        TRY(task_flush(task, mark, err));
+    }
+    return OK;
 }
 
 static int64_t
