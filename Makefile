@@ -24,6 +24,7 @@ test: lint all asan
 
 test-all: test
 	@TEST_EVERY_FILE=1 scripts/test.sh --numprocesses $(JOBS) tests/messy
+	@TEST_EVERY_LIMIT=1 scripts/test.sh --numprocesses $(JOBS) tests/limits
 	@TEST_EVERY_CALL=1 scripts/test.sh --numprocesses $(JOBS) --timeout 3600 tests/crash
 	@scripts/setup.sh mysql
 	@TEST_MYSQL_KIND=mysql SAMOVAR=build/asan/samovar scripts/test.sh --numprocesses $(JOBS) -k mysql

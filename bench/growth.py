@@ -16,7 +16,7 @@ from bench.measure import BENCH, warm_cache
 from bench.model import Failure, progress
 
 COPIES = 10
-BUDGET_MB = 256
+BUDGET_MB = 64
 PROGRAM_MB = 32  # what a run takes besides its budget: the code, and the blocks in flight
 
 ORDERS = """
@@ -25,6 +25,7 @@ ORDERS = """
               status: text, country: text}
     file_column: copy
 """
+QUARTER = ORDERS + "  - filter: order_id % 4 = 0\n"  # enough to spill at either size
 
 
 @dataclass(frozen=True)
@@ -50,11 +51,11 @@ JOBS = [
     Job("sort", "pipe", "orders.csv",
         ORDERS + "  - select: [customer_id, order_id]\n  - sort: [customer_id]\n", 5_000_000),
     Job("group", "pipe", "orders.csv",
-        ORDERS + "  - {group: [copy, order_id], aggregate: {n: sum(quantity)}}\n", 5_000_000),
+        QUARTER + "  - {group: [copy, order_id], aggregate: {n: sum(quantity)}}\n", 1_250_000),
     Job("join", "pipe", "orders.csv",
-        ORDERS + "  - {select: [copy, order_id, quantity], name: other}"
-        + ORDERS + "  - select: [copy, order_id]\n  - {join: other, on: [copy, order_id]}\n",
-        5_000_000),
+        QUARTER + "  - {select: [copy, order_id, quantity], name: other}"
+        + QUARTER + "  - select: [copy, order_id]\n  - {join: other, on: [copy, order_id]}\n",
+        1_250_000),
 ]
 
 

@@ -1,5 +1,7 @@
 """Runs the release build, since sanitizers multiply both time and memory, and measures it."""
 
+import os
+import re
 from dataclasses import dataclass
 
 import pytest
@@ -9,6 +11,8 @@ from support.runner import RELEASE_BINARY
 CAP_MB = 512
 # A refusal takes under a second on an idle machine. Cores that are shared run slower.
 CPU_SECONDS = 3
+SLOW = (r"no_end\[(?!an open quote\]|xml text direct|for \(;;\) \{|function)|longest_record|java"
+        r"|ALL|columns in (json|guess)|liquid (loops|text)|sql chain|that_expands\[xl/s")
 
 
 @dataclass
@@ -47,5 +51,7 @@ class Meter:
 
 
 @pytest.fixture
-def meter(samovar, record_property):
+def meter(request, samovar, record_property):
+    if re.search(SLOW, request.node.name) and not os.environ.get("TEST_EVERY_LIMIT"):
+        pytest.skip("slow: `make test-all` runs it")
     return Meter(samovar, record_property)

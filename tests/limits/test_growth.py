@@ -10,7 +10,7 @@ from support.runner import RELEASE_BINARY, ROOT
 sys.path.insert(0, str(ROOT))
 from bench import generate, growth  # noqa: E402
 
-SCALE = 0.01
+SCALE = 0.02
 OUT = "write: out.csv"
 
 
