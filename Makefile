@@ -32,6 +32,8 @@ test-all: test
 	@TEST_FILE_SERVERS=1 SAMOVAR=build/asan/samovar scripts/test.sh tests/remote/test_servers.py
 	@scripts/setup.sh mongodb
 	@TEST_MONGODB=1 SAMOVAR=build/asan/samovar scripts/test.sh --numprocesses $(JOBS) tests/mongo
+	@scripts/setup.sh spark
+	@TEST_SPARK=1 scripts/test.sh tests/spark/test_cluster.py
 	@tests/packages/prove.sh
 
 lint: setup-test build/build.ninja

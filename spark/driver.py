@@ -19,26 +19,26 @@ from typing import IO
 
 from pyspark import SparkContext, SparkFiles
 
-SIZE = struct.Struct("=q")
+NUMBER, NUMBER_BYTES = "=q", 8
 Dealt = tuple[int, bytes]
 
 
 def pack(blobs: Iterable[bytes]) -> bytes:
-    return b"".join(SIZE.pack(len(blob)) + blob for blob in blobs)
+    return b"".join(struct.pack(NUMBER, len(blob)) + blob for blob in blobs)
 
 
 def unpack(packed: bytes) -> list[bytes]:
     blobs, at = [], 0
     while at < len(packed):
-        start = at + SIZE.size
-        at = start + SIZE.unpack_from(packed, at)[0]
+        start = at + NUMBER_BYTES
+        at = start + struct.unpack_from(NUMBER, packed, at)[0]
         blobs.append(packed[start:at])
     return blobs
 
 
 def read_number(stream: IO[bytes]) -> int | None:
-    data = stream.read(SIZE.size)
-    return SIZE.unpack(data)[0] if len(data) == SIZE.size else None
+    data = stream.read(NUMBER_BYTES)
+    return struct.unpack(NUMBER, data)[0] if len(data) == NUMBER_BYTES else None
 
 
 def read_blob(stream: IO[bytes]) -> bytes:
@@ -48,14 +48,15 @@ def read_blob(stream: IO[bytes]) -> bytes:
 def run_task(engine: list[str], blobs: Iterable[bytes]) -> Iterator[Dealt]:
     """On an executor. The engine runs under its own loader, with the libraries that came along."""
     loader, program = map(SparkFiles.get, engine)
-    command = [loader, "--library-path", os.path.dirname(program), program, "task"]
-    pipe = subprocess.PIPE
+    libraries = os.path.dirname(program)
+    command = [loader, "--library-path", libraries, program, "task"]
+    env, pipe = {**os.environ, "MARIADB_PLUGIN_DIR": libraries}, subprocess.PIPE
     with tempfile.TemporaryFile() as errors, \
-            subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=errors) as process:
+            subprocess.Popen(command, env=env, stdin=pipe, stdout=pipe, stderr=errors) as process:
         assert process.stdin and process.stdout
         with suppress(BrokenPipeError), process.stdin:  # its exit status then says why
             for blob in blobs:
-                process.stdin.writelines([SIZE.pack(len(blob)), blob])
+                process.stdin.writelines([struct.pack(NUMBER, len(blob)), blob])
         while (partition := read_number(process.stdout)) is not None:
             yield partition, read_blob(process.stdout)
         if process.wait():
@@ -92,28 +93,32 @@ def explain(failure: Exception) -> str:
     return (causes or [line for line in lines if "Exception" in line] or [repr(failure)])[0]
 
 
+def answer(link: socket.socket, requests: IO[bytes]) -> None:
+    files = list(map(os.fsdecode, unpack(read_blob(requests))))
+    engine, context = [os.path.basename(path) for path in files[:2]], None
+    while request := read_blob(requests):
+        try:
+            if not context:
+                context = SparkContext.getOrCreate()
+                for path in files:
+                    context.addFile(path)
+            reply = [b"", *run_job(context, engine, request)]
+        except Exception as failure:
+            reply = [explain(failure).encode(errors="replace")]
+        link.sendall(pack([pack(reply)]))
+
+
 def serve(folder: str) -> None:
     """Runs jobs until the program that listens in that folder has no more."""
-    with socket.socket(socket.AF_UNIX) as link, link.makefile("rb") as requests:
-        place = os.open(folder, os.O_PATH)
-        link.connect(f"/proc/self/fd/{place}/link")
+    place, parts = os.open(folder, os.O_PATH), os.readlink(f"{folder}/parts")
+    try:
+        with socket.socket(socket.AF_UNIX) as link, link.makefile("rb") as requests:
+            link.connect(f"/proc/self/fd/{place}/link")  # a socket's path must be short
+            answer(link, requests)
+    finally:  # in case that program was killed
         os.close(place)
-        parts, *files = map(os.fsdecode, unpack(read_blob(requests)))
-        engine, context = [os.path.basename(path) for path in files[:2]], None
-        try:
-            while request := read_blob(requests):
-                try:
-                    if not context:
-                        context = SparkContext.getOrCreate()
-                        for path in files:
-                            context.addFile(path)
-                    reply = [b"", *run_job(context, engine, request)]
-                except Exception as failure:
-                    reply = [explain(failure).encode(errors="replace")]
-                link.sendall(pack([pack(reply)]))
-        finally:  # in case that program was killed
-            shutil.rmtree(parts, ignore_errors=True)
-            shutil.rmtree(folder, ignore_errors=True)
+        shutil.rmtree(parts, ignore_errors=True)
+        shutil.rmtree(folder, ignore_errors=True)
 
 
 if __name__ == "__main__":

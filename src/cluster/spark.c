@@ -56,6 +56,8 @@ prepare_folder(Spark *spark, Error *err)
     spark->folder = folder;
     spark->folder_fd = open(folder, O_PATH | O_CLOEXEC);
     TRY(open_private(spark, "log", &spark->log, err));
+    if (symlinkat(spark->options.folder, spark->folder_fd, "parts") != 0)
+        return error_system(err, "cannot write in %s", folder);
     int script = -1;
     TRY(open_private(spark, "driver.py", &script, err));
     Status st = file_write(script, folder, str_of(spark_driver_script), err);
@@ -216,7 +218,6 @@ greet(Spark *spark, Error *err)
     if (!program)
         return error_system(err, "cannot find this program, to send it to the workers");
     Buf message = {0};
-    parcel_put_str(&message, str_of(spark->options.folder));
     dl_iterate_phdr(put_loader, &message);
     parcel_put_str(&message, str_of(program));
     dl_iterate_phdr(put_library, &message);

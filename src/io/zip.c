@@ -288,3 +288,9 @@ zip_writer_close(ZipWriter *writer)
     libarchive.archive_write_free(writer->archive);
     free(writer);
 }
+
+Status
+zip_preload(Error *err)
+{
+    return libarchive_load(err);
+}

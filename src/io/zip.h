@@ -3,6 +3,9 @@
 
 #include "io/stream.h"
 
+/* Loads the library now. */
+MUST_USE Status zip_preload(Error *err);
+
 typedef struct ZipReader ZipReader;
 
 /* Borrows `raw` and `name`. Close the reader even if this fails. */

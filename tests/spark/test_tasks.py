@@ -4,6 +4,7 @@ import gzip
 import json
 import random
 import shutil
+import time
 import zipfile
 
 import pytest
@@ -174,6 +175,17 @@ def test_an_input_that_changes_is_refused(spark):
     result = spark.run("run", "job.yml", *SPARK, status=1,
                        env={"SPARK_BEFORE": "echo 1,s1,2,x >> orders.csv"})
     assert "orders.csv has changed since the run began" in result.stderr
+
+
+def test_a_killed_driver_leaves_nothing(spark):
+    spark.write("job.yml", steps(READ, WRITE))
+    (spark.folder / "temp").mkdir()
+    kill = "kill -KILL $(cut -d ' ' -f 4 /proc/$PPID/stat)"  # the parent of the script
+    spark.run("run", "job.yml", *SPARK, status=-9,
+              env={"TMPDIR": str(spark.folder / "temp"), "SPARK_BEFORE": kill})
+    while list(spark.folder.glob("temp/samovar-*")):
+        time.sleep(0.05)
+    assert not list(spark.folder.glob(".samovar-spark*")) and not (spark.folder / "out").exists()
 
 
 def test_history_is_kept_by_the_driver(spark):

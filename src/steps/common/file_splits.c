@@ -6,6 +6,7 @@
 #include "base/keyring.h"
 #include "base/parcel.h"
 #include "io/remote/remote.h"
+#include "io/zip.h"
 #include "steps/common/file_cursor.h"
 
 #include <stdlib.h>
@@ -132,13 +133,17 @@ file_feed_spread(const Step *step)
                      feed && !feed->format->split ? "by file" : "by file and byte range",
                      .subject = feed, .cut = cut};
     FileList files = {0};
-    Error unlisted;
-    Status st = feed ? file_feed_files(feed, &files, &unlisted) : OK;
+    Error failure;
+    Status st = feed ? file_feed_files(feed, &files, &failure) : OK;
     if (st != OK && st != ERR_OFFLINE)
         return spread_none("its files cannot be listed");
     for (int i = 0; i < files.count; i++) {
         if (files.items[i].size_bytes < 0)
             return spread_none("it reads what can be read only once");
+        /* Workers get the libraries that are loaded here. */
+        if (compression_of_path(files.items[i].path) == COMPRESSION_ZIP &&
+            zip_preload(&failure) != OK)
+            return spread_none("it needs a library that is missing");
         if (path_is_remote(files.items[i].path))
             spread.environment = "AWS_";
         spread.size_bytes += files.items[i].size_bytes;
