@@ -1,7 +1,7 @@
 """Runs Samovar's tasks on Spark. `samovar run --spark` starts it, and tells it what to run.
 
 It knows no step and sees no row. A task is bytes for the engine's standard input, and the engine
-answers with blobs, each for a partition (src/cluster/task.h). Spark schedules, retries and shuffles.
+answers with blobs, each for a partition (src/cluster/task.h).
 """
 
 import os
@@ -16,6 +16,7 @@ from contextlib import suppress
 from functools import partial
 from itertools import chain
 from typing import IO
+from urllib.parse import unquote
 
 from pyspark import SparkContext, SparkFiles
 
@@ -93,15 +94,22 @@ def explain(failure: Exception) -> str:
     return (causes or [line for line in lines if "Exception" in line] or [repr(failure)])[0]
 
 
-def answer(link: socket.socket, requests: IO[bytes]) -> None:
+def start(files: list[str], folder: str) -> SparkContext:
+    """Ships copies, since Spark would follow a library's link and lose the name that it needs."""
+    context = SparkContext.getOrCreate()
+    shipped = {unquote(os.path.basename(url)) for url in context.listFiles}
+    for path in files:
+        if os.path.basename(path) not in shipped:
+            context.addFile(shutil.copy(path, folder))
+    return context
+
+
+def answer(link: socket.socket, requests: IO[bytes], folder: str) -> None:
     files = list(map(os.fsdecode, unpack(read_blob(requests))))
     engine, context = [os.path.basename(path) for path in files[:2]], None
     while request := read_blob(requests):
         try:
-            if not context:
-                context = SparkContext.getOrCreate()
-                for path in files:
-                    context.addFile(path)
+            context = context or start(files, folder)
             reply = [b"", *run_job(context, engine, request)]
         except Exception as failure:
             reply = [explain(failure).encode(errors="replace")]
@@ -114,7 +122,7 @@ def serve(folder: str) -> None:
     try:
         with socket.socket(socket.AF_UNIX) as link, link.makefile("rb") as requests:
             link.connect(f"/proc/self/fd/{place}/link")  # a socket's path must be short
-            answer(link, requests)
+            answer(link, requests, folder)
     finally:  # in case that program was killed
         os.close(place)
         shutil.rmtree(parts, ignore_errors=True)

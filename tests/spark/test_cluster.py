@@ -5,7 +5,6 @@ import shutil
 import subprocess
 import time
 import uuid
-from pathlib import Path
 
 import pytest
 
@@ -112,7 +111,7 @@ def test_workers_need_no_library_of_their_own(spark):
     started = [line.split("calling init: ")[1] for report in reports if "libsimdjson" in report
                for line in report.splitlines() if "calling init: " in line]
     assert len(started) > 10
-    assert all(spark.cluster in Path(path).parents for path in started), started
+    assert [path for path in started if spark.cluster not in (spark.cluster / path).parents] == []
 
 
 def test_killing_a_worker_changes_nothing(spark):

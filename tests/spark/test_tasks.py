@@ -209,7 +209,8 @@ def test_a_star_gets_the_keys_of_one_machine(spark):
 @pytest.mark.parametrize("key", ["id", "name"])
 def test_key_ranges_see_one_state_of_the_table(spark, server, key):
     values = ", ".join(f"({n}, {'null' if n % 9 == 0 else repr(f'n{n % 7}')})" for n in range(90))
-    server.sql(f"create table t (id int primary key, name varchar(9)); insert into t values {values}")
+    server.sql(f"create table t (id int primary key, name varchar(9));"
+               f"insert into t values {values}")
     spark.write("job.yml", steps(f"read_table: t, connection: '{server.url}', split_by: {key}",
                                  "write: '-'"))
     alone = spark.run("run", "job.yml").stdout

@@ -54,6 +54,8 @@ class Rdd:
 
 
 class SparkContext:
+    listFiles = []
+
     @classmethod
     def getOrCreate(cls):
         subprocess.run(options.get("SPARK_BEFORE", ""), shell=True, check=True)
@@ -64,7 +66,7 @@ class SparkContext:
         return cls()
 
     def addFile(self, path):
-        os.symlink(path, SparkFiles.get(os.path.basename(path)))
+        os.symlink(path, SparkFiles.get(os.path.basename(os.path.realpath(path))))
 
     def setJobDescription(self, title):
         pass
