@@ -4,11 +4,16 @@ import gzip
 import json
 import random
 import shutil
+import threading
 import time
 import zipfile
+from base64 import b64encode
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 
+from bench import generate
 from support.runner import ROOT
 
 SPARK = ["--spark", "local", "--split-size", "6K"]
@@ -120,6 +125,33 @@ def test_the_smallest_blocks_and_spilling(spark):
     hour = "compute: {hour: \"to_local(cast('2020-01-01 00:00:00Z' as instant), 'local')\"}"
     files = compare(spark, steps(READ, hour, "write: out/a.csv", "sort: amount", WRITE))
     assert b"09:00:00" in files["a.csv"]
+
+
+def test_a_remote_file_gets_its_password(spark):
+    class Files(SimpleHTTPRequestHandler):
+        def send_head(self):
+            if self.headers["Authorization"] == "Basic " + b64encode(b"ann:s3cret").decode():
+                return super().send_head()
+            self.send_response(401)
+            self.send_header("WWW-Authenticate", 'Basic realm="files"')
+            self.end_headers()
+
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Files, directory=spark.folder)) as server:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        url = f"http://ann:s3cret@127.0.0.1:{server.server_port}/orders.csv"
+        files = compare(spark, steps(f"read: '{url}', file_column: file", WRITE))
+        server.shutdown()
+    assert b"s3cret" not in files["out.csv"]
+
+
+@pytest.mark.parametrize("workload, file", [("expand", "expand.embulk.yml"), ("pipe", "pipe.ktr")])
+def test_imported_files(spark, workload, file):
+    generate.ensure(workload, spark.folder, 1, 0.0001)
+    spark.run("run", ROOT / "bench/jobs" / file)
+    alone = spark.read("out.csv")
+    (spark.folder / "out.csv").unlink()
+    spark.run("run", ROOT / "bench/jobs" / file, *SPARK)
+    assert spark.read("out.csv") == alone and max(spark.jobs()) > 1
 
 
 def test_files_of_every_kind(spark):
