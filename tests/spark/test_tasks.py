@@ -4,16 +4,14 @@ import gzip
 import json
 import random
 import shutil
-import threading
 import time
 import zipfile
-from base64 import b64encode
-from functools import partial
-from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
+from urllib.parse import quote
 
 import pytest
 
 from bench import generate
+from support.file_servers import KEY_ID, SECRET, Mock, isolate
 from support.runner import ROOT
 
 SPARK = ["--spark", "local", "--split-size", "6K"]
@@ -127,21 +125,18 @@ def test_the_smallest_blocks_and_spilling(spark):
     assert b"09:00:00" in files["a.csv"]
 
 
-def test_a_remote_file_gets_its_password(spark):
-    class Files(SimpleHTTPRequestHandler):
-        def send_head(self):
-            if self.headers["Authorization"] == "Basic " + b64encode(b"ann:s3cret").decode():
-                return super().send_head()
-            self.send_response(401)
-            self.send_header("WWW-Authenticate", 'Basic realm="files"')
-            self.end_headers()
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Files, directory=spark.folder)) as server:
-        threading.Thread(target=server.serve_forever, daemon=True).start()
-        url = f"http://ann:s3cret@127.0.0.1:{server.server_port}/orders.csv"
-        files = compare(spark, steps(f"read: '{url}', file_column: file", WRITE))
+@pytest.mark.parametrize("login, keys", [
+    (f"{KEY_ID}:{quote(SECRET, safe='')}@", {}),
+    ("", {"AWS_ACCESS_KEY_ID": KEY_ID, "AWS_SECRET_ACCESS_KEY": SECRET})], ids=["url", "variables"])
+def test_tasks_get_the_keys_of_remote_files(spark, login, keys):
+    isolate(spark)
+    with Mock() as server:
+        spark.env.update(AWS_ENDPOINT_URL=f"http://{server.host}", **keys)
+        server.files.update({f"/bkt/{n}.csv": orders()[0].encode() for n in range(2)})
+        files = compare(spark, steps(f"read: 's3://{login}bkt/*.csv', file_column: file", WRITE))
         server.shutdown()
-    assert b"s3cret" not in files["out.csv"]
+    assert all(f"Credential={KEY_ID}/" in headers["Authorization"] for *_, headers in server.seen)
+    assert b"hunter2" not in files["out.csv"] and spark.jobs() == [2]
 
 
 @pytest.mark.parametrize("workload, file", [("expand", "expand.embulk.yml"), ("pipe", "pipe.ktr")])

@@ -61,7 +61,8 @@ class SparkContext:
         subprocess.run(options.get("SPARK_BEFORE", ""), shell=True, check=True)
         os.chdir("/")
         for name in options:
-            if not name.endswith("SAN_OPTIONS"):
+            # Whatever else is lost on the way, a task reaches no S3 but the test's own.
+            if not name.endswith("SAN_OPTIONS") and name != "AWS_ENDPOINT_URL":
                 del os.environ[name]
         return cls()
 
