@@ -41,16 +41,25 @@ db_sql_columns(const Db *db, Buf *sql, const char *alias, const DbTable *table,
     }
 }
 
+/* A statement ends at a NUL, so that character is spelt out. */
 static void
-add_text_literal(const DbDialect *dialect, Buf *sql, Str text)
+add_text_literal(const Db *db, Buf *sql, Str text)
 {
-    buf_add_char(sql, '\'');
+    const DbDialect *dialect = &db->driver->dialect;
+    bool joined = !dialect->backslash_escapes && text.len && memchr(text.ptr, 0, text.len);
+    buf_add_text(sql, joined ? "('" : "'");
     for (size_t i = 0; i < text.len; i++) {
+        if (!text.ptr[i]) {
+            buf_add_text(sql, !joined                ? "\\0"
+                              : db_is(db, DB_SQLITE) ? "' || char(0) || '"
+                                                     : "' || chr(0) || '");
+            continue;
+        }
         if (text.ptr[i] == '\'' || (text.ptr[i] == '\\' && dialect->backslash_escapes))
             buf_add_char(sql, text.ptr[i]);
         buf_add_char(sql, text.ptr[i]);
     }
-    buf_add_char(sql, '\'');
+    buf_add_text(sql, joined ? "')" : "'");
 }
 
 void
@@ -74,7 +83,7 @@ db_sql_literal(const Db *db, Buf *sql, Type type, Value value)
         if (bare) /* the space keeps a minus before it from starting a comment */
             buf_printf(sql, "%s%.*s", text.ptr[0] == '-' ? " " : "", STR_ARG(text));
         else
-            add_text_literal(dialect, sql, text);
+            add_text_literal(db, sql, text);
         arena_free(&arena);
     }
 }

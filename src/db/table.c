@@ -51,6 +51,23 @@ db_longest_name_bytes(const Db *db)
     return db->driver->url_form == DB_URL_FILE ? 1000 : 63;
 }
 
+/* PostgreSQL cuts a long name without an error, so two tables could become one. */
+static Status
+check_length(const Db *db, const char *name, Error *err)
+{
+    if (!name || !db_is(db, DB_POSTGRES) || strlen(name) <= db_longest_name_bytes(db))
+        return OK;
+    return error_set(err, ERR_USAGE, "PostgreSQL would cut the name '%s' to %zu bytes; shorten it",
+                     name, db_longest_name_bytes(db));
+}
+
+static Status
+check_table_name(const Db *db, DbName name, Error *err)
+{
+    TRY(check_length(db, name.schema, err));
+    return check_length(db, name.name, err);
+}
+
 static void
 add_name_part(Buf *out, const char *part)
 {
@@ -287,6 +304,8 @@ create_table(Db *db, Arena *arena, const DbTable *wanted, DbTable **table, Error
     const char *shown = db_name_shown(arena, wanted->name);
     if (!wanted->columns.count)
         return error_set(err, ERR_USAGE, "cannot create table %s with no columns", shown);
+    for (int i = 0; !wanted->name.temporary && i < wanted->columns.count; i++)
+        TRY(check_length(db, wanted->columns.items[i].name, err));
     TRY(create_schema(db, arena, wanted->name, err));
     Buf sql = statement_on(db, wanted->name.temporary ? "CREATE TEMPORARY TABLE" : "CREATE TABLE",
                            wanted->name);
@@ -313,6 +332,7 @@ Status
 db_ensure_table(Db *db, Arena *arena, const DbTable *wanted, DbTable **table, bool *created,
                 Error *err)
 {
+    TRY(check_table_name(db, wanted->name, err));
     db_lock(db);
     Status st = db_describe(db, arena, wanted->name, table, err);
     bool missing = st == OK && !*table;
@@ -358,6 +378,7 @@ Status
 db_replace_begin(Db *db, Arena *arena, const DbTable *wanted, DbTable **table, Error *err)
 {
     DbTable *old, fresh = *wanted;
+    TRY(check_table_name(db, wanted->name, err));
     TRY(db_describe(db, arena, wanted->name, &old, err));
     if (old)
         fresh.name.name =
@@ -391,6 +412,7 @@ db_replace_end(Db *db, const DbTable *table, DbName name, Error *err)
 Status
 db_add_column(Db *db, DbName table, const DbColumn *column, Error *err)
 {
+    TRY(check_length(db, column->name, err));
     Buf sql = statement_on(db, "ALTER TABLE", table);
     buf_add_text(&sql, " ADD COLUMN ");
     db_sql_definition(db, &sql, column, false);

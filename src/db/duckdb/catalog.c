@@ -25,15 +25,27 @@ select_about(Db *db, Arena *arena, const char *select, DbName name, Batch **rows
     return db_query_all(db, arena, buf_finish(&sql, arena), NULL, NULL, rows, err);
 }
 
+/* The quick way cannot read a name that holds a double quote. */
+static Status
+select_columns(Db *db, Arena *arena, DbName name, Batch **rows, Error *err)
+{
+    if (strchr(db_name_shown(arena, name), '"'))
+        return select_about(db, arena,
+                            "SELECT column_name, data_type, column_default, NOT is_nullable "
+                            "FROM duckdb_columns()",
+                            name, rows, err);
+    Buf sql = {0};
+    buf_add_text(&sql, "SELECT name, type, dflt_value, \"notnull\" FROM pragma_table_info(");
+    buf_add_quoted(&sql, str_of(db_quoted_table(db, arena, name)), '\'');
+    buf_add_char(&sql, ')');
+    return db_query_all(db, arena, buf_finish(&sql, arena), NULL, NULL, rows, err);
+}
+
 static Status
 read_columns(Db *db, Arena *arena, DbTable *table, Error *err)
 {
-    Buf sql = {0};
-    buf_add_text(&sql, "SELECT name, type, dflt_value, \"notnull\" FROM pragma_table_info(");
-    buf_add_quoted(&sql, str_of(db_quoted_table(db, arena, table->name)), '\'');
-    buf_add_char(&sql, ')');
     Batch *rows;
-    TRY(db_query_all(db, arena, buf_finish(&sql, arena), NULL, NULL, &rows, err));
+    TRY(select_columns(db, arena, table->name, &rows, err));
     for (size_t row = 0; row < rows->rows; row++) {
         const char *fallback = db_result_text(rows, 2, row);
         *LIST_ADD(arena, &table->columns) = (DbColumn){
@@ -115,7 +127,8 @@ duck_describe(Db *db, Arena *arena, DbName name, DbTable **described, Error *err
     DbTable *table = NEW(arena, DbTable);
     table->name = name;
     Status st = read_columns(db, arena, table, err);
-    if (st == ERR_USAGE && strstr(err->message, "does not exist"))
+    if (st == OK ? !table->columns.count
+                 : st == ERR_USAGE && strstr(err->message, "does not exist"))
         return OK;
     TRY(st);
     TRY(read_types(db, arena, table, err));

@@ -12,12 +12,14 @@
 DYNLIB_DEFINE(my, "libmariadb.so.3", MY_FUNCTIONS)
 
 /* In UTC, a TIMESTAMP arrives as its instant. The server waits for as long as the pipeline needs.
- * Modes that would change our literals are taken out. */
+ * Settings that would change our literals, or the rows that we get, are taken out. */
 #define SESSION_SQL                                                                                \
     "SET NAMES utf8mb4, time_zone = '+00:00', autocommit = 1, sql_notes = 1, "                     \
     "net_read_timeout = 604800, net_write_timeout = 604800, wait_timeout = 604800, "               \
-    "sql_mode = CONCAT(REPLACE(REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', ''), "                  \
-    "'EMPTY_STRING_IS_NULL', ''), ',STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION')"
+    "sql_select_limit = 18446744073709551615, sql_auto_is_null = 0, completion_type = 0, "         \
+    "sql_mode = CONCAT(REPLACE(REPLACE(REPLACE(@@sql_mode, 'NO_BACKSLASH_ESCAPES', ''), "          \
+    "'EMPTY_STRING_IS_NULL', ''), 'PAD_CHAR_TO_FULL_LENGTH', ''), "                                \
+    "',STRICT_ALL_TABLES,NO_ENGINE_SUBSTITUTION')"
 
 enum { MYSQL_CHECK_FAILED = 3819 };
 
@@ -91,6 +93,8 @@ my_run(MyLink *link, Str sql, Error *err)
         if (my.mysql_next_result(link->handle) > 0)
             return my_link_error(link, err);
         my.mysql_free_result(my.mysql_store_result(link->handle));
+        if (my.mysql_errno(link->handle))
+            return my_link_error(link, err);
     }
     return OK;
 }

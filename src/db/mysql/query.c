@@ -85,6 +85,32 @@ my_query_open(DbQuery *query, const char *sql, Error *err)
     return OK;
 }
 
+/* The server only warns when it cuts a GROUP_CONCAT, gives NULL for a long value, or gives up a
+ * recursion. The library keeps no count of the warnings that follow prepared rows, so we must ask;
+ * a statement that runs for each row is spared that unless it could have such a warning. */
+static Status
+refuse_incomplete(DbQuery *query, Error *err)
+{
+    const MyQuery *state = query->state;
+    bool asks = my.mysql_warning_count(link_of(query)->handle) ||
+                (query->schema.count &&
+                 (!my.mysql_stmt_param_count(state->statement) ||
+                  strcasestr(state->sql, "concat") || strcasestr(state->sql, "recursive")));
+    if (!asks)
+        return OK;
+    Arena arena = {0};
+    MyAnswer warnings;
+    Status st = my_ask(link_of(query), &arena, "SHOW WARNINGS", &warnings, err);
+    for (int i = 0; st == OK && i < warnings.rows.count; i++)
+        if (text_is_among(warnings.rows.items[i][1], "1260 1301 1931"))
+            st = error_set(err, ERR_RUN,
+                           "the server's answer is incomplete: %s; raise that limit on the server, "
+                           "or with ?on_connect=SET... in the URL",
+                           warnings.rows.items[i][2]);
+    arena_free(&arena);
+    return st;
+}
+
 /* Drops the results that follow the first, as those of a procedure do. */
 static Status
 end_statement(DbQuery *query, Error *err)
@@ -94,8 +120,10 @@ end_statement(DbQuery *query, Error *err)
         if (my.mysql_stmt_next_result(statement) > 0)
             return statement_error(query, err);
         my.mysql_stmt_free_result(statement);
+        if (my.mysql_errno(link_of(query)->handle)) /* it came among the rows */
+            return my_link_error(link_of(query), err);
     }
-    return OK;
+    return refuse_incomplete(query, err);
 }
 
 static Status

@@ -177,6 +177,8 @@ my_column_of(Type type, const char *native_type, const char *collation)
     bool is_utf8 = str_starts_with(str_of(collation), STR("utf8"));
     fit.no_four_byte_characters = is_utf8 && !str_starts_with(str_of(collation), STR("utf8mb4"));
     fit_by_name(&fit, spelling, is_utf8);
+    if (str_equal(spelling.name, STR("enum")) || str_equal(spelling.name, STR("set")))
+        fit.choices = native_type;
     if (type_is_temporal(type))
         fit.tick_nanos = fit_tick_nanos(MIN(MAX(spelling.size, 0), 6));
     if (type.kind == TYPE_INSTANT) /* where it ends depends on the server's version */

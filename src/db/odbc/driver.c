@@ -10,6 +10,13 @@ enum { LOGIN_TIMEOUT_SECONDS = 30 };
 #define AS_ATTRIBUTE(number)                                                                       \
     ((SQLPOINTER)(uintptr_t)(number)) /* NOLINT(performance-no-int-to-ptr) */
 
+/* These two warnings say that a value was cut. */
+static bool
+says_cut(const SQLCHAR *state)
+{
+    return text_is_among((const char *)state, "01004 01S07");
+}
+
 Status
 odbc_check(SQLRETURN code, SQLSMALLINT kind, SQLHANDLE handle, Error *err)
 {
@@ -18,10 +25,14 @@ odbc_check(SQLRETURN code, SQLSMALLINT kind, SQLHANDLE handle, Error *err)
     SQLCHAR state[6] = "", message[1024] = "the ODBC driver gave no reason";
     SQLINTEGER native = 0;
     SQLSMALLINT length = 0;
-    libodbc.SQLGetDiagRec(kind, handle, 1, state, &native, message, sizeof message, &length);
+    /* The first record is the gravest error, but warnings come in no order. */
+    for (SQLSMALLINT record = 1; record < INT16_MAX; record++)
+        if (!SQL_SUCCEEDED(libodbc.SQLGetDiagRec(kind, handle, record, state, &native, message,
+                                                 sizeof message, &length)) ||
+            code != SQL_SUCCESS_WITH_INFO || says_cut(state))
+            break;
     Str class = str_of((const char *)state);
-    /* These two warnings say that a value was cut. */
-    bool cut = str_equal(class, STR("01004")) || str_equal(class, STR("01S07"));
+    bool cut = says_cut(state);
     if (code == SQL_SUCCESS_WITH_INFO && (!cut || kind != SQL_HANDLE_STMT))
         return OK;
     bool bad_row = cut || str_starts_with(class, STR("22")) || str_starts_with(class, STR("23"));

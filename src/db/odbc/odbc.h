@@ -25,6 +25,7 @@
     X(SQLColAttribute)                                                                             \
     X(SQLBindParameter)                                                                            \
     X(SQLRowCount)                                                                                 \
+    X(SQLMoreResults)                                                                              \
     X(SQLFetch)                                                                                    \
     X(SQLGetData)                                                                                  \
     X(SQLTables)                                                                                   \
@@ -40,6 +41,7 @@ typedef struct {
     bool has_transactional_ddl, has_savepoints;
     void (*type_name)(Buf *sql, Type type, bool in_key);
     KeyReturn key_return;
+    bool keeps_nul; /* other drivers may end a text at that character */
 } OdbcServer;
 
 /* The last one suits any server that follows the SQL standard. */

@@ -136,6 +136,11 @@ static Status
 bind_value(DbQuery *query, int number, const DbParam *param, Error *err)
 {
     OdbcQuery *state = query->state;
+    Str text = param->type.kind == TYPE_TEXT && !param->value.null ? param->value.text : (Str){0};
+    if (text.len && memchr(text.ptr, 0, text.len) &&
+        !((const OdbcState *)query->db->state)->server->keeps_nul)
+        return error_set(err, ERR_ROW, "'%s' holds a NUL character, at which the driver may cut it",
+                         SHOW(text));
     Binding binding = binding_of(&state->parameters, param->type, param->value);
     SQLLEN *length = NEW(&state->parameters, SQLLEN);
     *length = param->value.null ? SQL_NULL_DATA : (SQLLEN)binding.bytes.len;
@@ -147,20 +152,30 @@ bind_value(DbQuery *query, int number, const DbParam *param, Error *err)
                  err);
 }
 
+/* The later statements of a batch or a procedure report their errors only with their results. */
+static Status
+drop_later_results(DbQuery *query, Error *err)
+{
+    SQLHSTMT statement = ((OdbcQuery *)query->state)->statement;
+    for (SQLRETURN code; (code = libodbc.SQLMoreResults(statement)) != SQL_NO_DATA;)
+        TRY(check(query, code, err));
+    return OK;
+}
+
 Status
 odbc_query_began(DbQuery *query, SQLRETURN code, Error *err)
 {
     OdbcQuery *state = query->state;
     TRY(check(query, code, err));
     if (code == SQL_NO_DATA) /* an UPDATE or DELETE that met no row */
-        return OK;
+        return drop_later_results(query, err);
     SQLLEN changed = 0;
     TRY(read_schema(query, err));
     state->has_rows = query->schema.count > 0;
     if (!state->has_rows)
         TRY(check(query, libodbc.SQLRowCount(state->statement, &changed), err));
     query->changed_rows = MAX(changed, 0);
-    return OK;
+    return state->has_rows ? OK : drop_later_results(query, err);
 }
 
 Status
@@ -234,6 +249,7 @@ read_rows(DbQuery *query, Batch *cells, Buf *bytes, Error *err)
         TRY(check(query, code, err));
         if (code == SQL_NO_DATA) {
             state->has_rows = false;
+            TRY(drop_later_results(query, err));
             libodbc.SQLFreeStmt(state->statement, SQL_CLOSE);
             break;
         }

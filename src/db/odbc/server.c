@@ -71,16 +71,16 @@ odbc_server_named(const char *name)
         {"Microsoft SQL Server",
          "SET QUOTED_IDENTIFIER ON; SET ANSI_WARNINGS ON; SET ANSI_NULL_DFLT_ON ON; SET TEXTSIZE "
          "2147483647",
-         "SELECT SCHEMA_NAME()", true, false, sql_server_name, KEY_BY_OUTPUT},
+         "SELECT SCHEMA_NAME()", true, false, sql_server_name, KEY_BY_OUTPUT, true},
         {"Oracle",
          "ALTER SESSION SET TIME_ZONE = 'UTC' NLS_NUMERIC_CHARACTERS = '.,' NLS_DATE_FORMAT = "
          "'YYYY-MM-DD HH24:MI:SS'",
          "SELECT SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA') FROM DUAL", false, false, oracle_name,
-         KEY_NOT_RETURNED},
+         KEY_NOT_RETURNED, true},
         {"DB2", NULL, "SELECT TRIM(CURRENT SCHEMA) FROM SYSIBM.SYSDUMMY1", true, false,
          standard_name, KEY_BY_FINAL_TABLE},
-        {"PostgreSQL", "SET TIME ZONE 'UTC'", "SELECT current_schema()::text", true, true,
-         postgres_name, KEY_BY_RETURNING},
+        {"PostgreSQL", "SET TIME ZONE 'UTC'; SET intervalstyle = postgres",
+         "SELECT current_schema()::text", true, true, postgres_name, KEY_BY_RETURNING},
         {"SQLite", NULL, NULL, true, true, sqlite_type_name, KEY_BY_ROWID},
         {"", NULL, NULL, false, false, standard_name, KEY_NOT_RETURNED},
     };

@@ -16,7 +16,7 @@ enum { WAKE_MS = 100 };
 #define SYSTEM_CERTIFICATES "/etc/ssl/certs/ca-certificates.crt"
 #define SESSION_SQL                                                                                \
     "SET datestyle = ISO; SET extra_float_digits = 3; SET bytea_output = hex; "                    \
-    "SET standard_conforming_strings = on"
+    "SET standard_conforming_strings = on; SET intervalstyle = postgres"
 
 /* libpq's messages run over several lines. */
 static void

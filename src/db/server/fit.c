@@ -54,9 +54,23 @@ misfit_bigdec(const ColumnFit *fit, Arena *arena, Str value)
     return whole_digits > MAX(fit->whole_digits, 0) ? "is out of range" : NULL;
 }
 
+static bool
+is_unlisted_number(const char *choices, Str text)
+{
+    int64_t number;
+    if (!int_parse(str_trim(text), &number))
+        return false;
+    for (Str rest = str_of(choices), choice; str_split(&rest, '\'', &choice);)
+        if (str_equal(choice, text))
+            return false;
+    return true;
+}
+
 static const char *
 misfit_text(const ColumnFit *fit, Str text)
 {
+    if (fit->choices && is_unlisted_number(fit->choices, text))
+        return "is none of the choices";
     if (fit->max_bytes && text.len > fit->max_bytes)
         return "is too long";
     if (fit->exact_bytes && text.len < fit->max_bytes)

@@ -14,7 +14,8 @@ typedef struct {
     int scale, whole_digits;
     bool single_precision, finite_only;
     size_t max_bytes;
-    bool exact_bytes; /* shorter values would be padded */
+    bool exact_bytes;    /* shorter values would be padded */
+    const char *choices; /* such as enum('a','b'), where a number would be taken for a place */
     bool no_nul, no_four_byte_characters;
 } ColumnFit;
 

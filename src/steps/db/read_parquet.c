@@ -26,7 +26,8 @@ static const Option read_parquet_options[] = {
     {0},
 };
 
-/* Parquet is read from its end, so a pipe or a remote file is first copied to a file. */
+/* Parquet is read from its end, so a pipe or a remote file is first copied to a file. So is a
+ * file with a backslash in its path, which DuckDB's globs take for a slash. */
 static Status
 copy_to_file(Step *step, const FileEntry *entry, const char **path, Error *err)
 {
@@ -70,7 +71,7 @@ write_query(Step *step, const FileList *files, Error *err)
     Status st = OK;
     for (int i = 0; i < files->count && st == OK; i++) {
         const char *path = files->items[i].path;
-        if (files->items[i].size_bytes < 0 || path_is_remote(path))
+        if (files->items[i].size_bytes < 0 || path_is_remote(path) || strchr(path, '\\'))
             st = step->settings->mode == MODE_CHECK
                      ? error_set(err, ERR_OFFLINE, "this needs its input")
                      : copy_to_file(step, &files->items[i], &path, err);

@@ -1,0 +1,131 @@
+"""What the manuals of the databases and their client libraries warn of."""
+
+import pytest
+
+
+def write(samovar, url, text, table="t", types="{}", **expected):
+    samovar.write("in.csv", text)
+    samovar.write("p.yml", f"steps: [{{read: in.csv, columns: {types}}},"
+                           f" {{write_table: {table}, connection: db}}]")
+    return samovar.run("run", "p.yml", "--connection", f"db={url}", **expected)
+
+
+def refusal(samovar, sql, url):
+    return samovar.run("query", sql, "--on", url, status=1).stderr
+
+
+def test_postgres_cuts_no_name_short(samovar, postgres):
+    longest = "é" * 31 + "x"
+    write(samovar, postgres.url, f"{longest}\n1\n", longest)
+    assert postgres.sql(f'select "{longest}" from "{longest}"') == [("1",)]
+    other = "y" * 63
+    for text, table in [("n\n1\n", other + "1"), (f"{other}1\n1\n", "t"), ("n\n1\n", other + "1.t")]:
+        assert "63 bytes" in write(samovar, postgres.url, text, table, status=2).stderr
+    # The server would take this for the table above.
+    assert "63 bytes" in write(samovar, postgres.url, f"{longest}\n2\n", longest + "2",
+                               status=2).stderr
+
+
+def test_postgres_settings_change_no_value(samovar, postgres):
+    postgres.sql("create table t (i interval, f real, days date[], b bytea[], s text);"
+                 "insert into t values ('-1 day -2 hours', 1.2345678, '{2024-02-01}', '{A}', 'é\\')")
+    for setting in ["intervalstyle = sql_standard", "datestyle = 'SQL, DMY'",
+                    "extra_float_digits = -3", "bytea_output = escape", "client_encoding = LATIN1",
+                    "standard_conforming_strings = off"]:
+        postgres.sql(f"alter database {postgres.name} set {setting}")
+    assert samovar.query("select * from t where s = 'é\\' -- all", "--on", postgres.url) == [
+        ("-1 days -02:00:00", 1.2345678, "{2024-02-01}", '{"\\\\x41"}', "é\\")]
+
+
+def test_mysql_settings_change_no_value(samovar, mysql):
+    """The option file gives the session what a server's own settings would."""
+    mysql.sql("create table t (c char(5)); insert into t values ('a'), ('b'), ('c')")
+    odd = {"sql_select_limit": "2", "sql_mode": "'PAD_CHAR_TO_FULL_LENGTH,NO_BACKSLASH_ESCAPES'",
+           "sql_auto_is_null": "1", "completion_type": "'CHAIN'"}
+    samovar.write("home/.my.cnf", "[client]\ninit-command=\"SET %s\"\n" % ", ".join(
+        f"{name} = {value}" for name, value in odd.items()))
+    samovar.env["HOME"] = str(samovar.folder / "home")
+    assert samovar.query("select c from t", "--on", mysql.url) == [("a",), ("b",), ("c",)]
+
+
+def test_an_error_after_some_rows_fails_the_run(samovar, server):
+    server.sql("create table t (n int primary key); insert into t values "
+               + ",".join(f"({n})" for n in range(3000)))
+    late = "select n, (select 1 from t u where u.n <= t.n - 2998) as m from t order by n"
+    assert "more than" in refusal(samovar, late, server.url)
+    if server.kind == "mysql":
+        server.sql(f"delimiter //\ncreate procedure p() begin select 1; {late}; end//")
+        assert "more than" in refusal(samovar, "call p()", server.url)
+
+
+def test_an_error_after_some_rows_fails_the_run_elsewhere(samovar, duckdb, odbc_postgres, sqlite):
+    late = "select cast(case when n < 300000 then '1' else 'x' || n end as int) from "
+    assert "x3" in refusal(samovar, late + "range(400000) t(n)", duckdb.url)
+    assert "x3" in refusal(samovar, late + "generate_series(299000, 300000) n",
+                           odbc_postgres.odbc_url + ";UseDeclareFetch=1")
+    late = "select abs(-9223372036854775807 - column1) from (values (0), (1))"
+    assert "overflow" in samovar.run("query", late, "--on", sqlite.url, status=2).stderr
+
+
+def test_mysql_results_that_only_a_warning_calls_incomplete(samovar, mysql):
+    mysql.sql("create table t (n int); insert into t values (1), (2), (3)")
+    short = mysql.url + "?on_connect=SET group_concat_max_len = 4"
+    assert "GROUP_CONCAT" in refusal(samovar, "select group_concat(n) from t", short).upper()
+    assert "max_allowed_packet" in refusal(
+        samovar, "select repeat('ab', @@max_allowed_packet + n) from t", mysql.url)
+    assert "recursi" in refusal(
+        samovar, "with recursive c(n) as (select 1 union all select n + 1 from c where n < 5000)"
+                 " select count(*) from c", mysql.url).lower()
+    assert samovar.query("select 1 / (n - 1) from t where n = 1", "--on", mysql.url) == [(None,)]
+
+
+def test_mysql_takes_no_number_for_the_place_of_a_choice(samovar, mysql):
+    mysql.sql("create table t (e enum('a', '7'), s set('a', 'b'))")
+    for row in ["1,a", "a,3"]:
+        failed = write(samovar, mysql.url, f"e,s\n{row}\n", types="{e: text, s: text}", status=1)
+        assert "line 2" in failed.stderr
+    write(samovar, mysql.url, 'e,s\n7,"a,b"\n', types="{e: text}")
+    assert mysql.sql("select * from t") == [("7", "a,b")]
+
+
+def test_spaces_past_a_column_s_length_are_not_cut(samovar, server):
+    server.sql("create table t (v varchar(2))")
+    assert "line 2" in write(samovar, server.url, 'v\n"ab  "\n', status=1).stderr
+
+
+def test_odbc_reads_long_values_in_pieces(samovar, odbc):
+    values = ["x" * n + "😀" * 5000 for n in (0, 1)] + ["é" * n for n in (4095, 4096, 4097, 8192)]
+    write(samovar, odbc.odbc_url, "n,v\n" + "".join(f"{n},{v}\n" for n, v in enumerate(values)))
+    assert samovar.query("select v from t order by n", "--on", odbc.odbc_url) == [
+        (value,) for value in values]
+
+
+def test_odbc_cuts_no_text_at_a_nul(samovar, odbc):
+    assert "NUL" in write(samovar, odbc.odbc_url, "v\na\0b\n", status=1).stderr
+
+
+def test_odbc_keeps_every_digit_of_a_double(samovar, odbc_postgres):
+    odbc_postgres.sql(f"alter database {odbc_postgres.name} set extra_float_digits = -3")
+    write(samovar, odbc_postgres.odbc_url, f"v\n{0.1 + 0.2}\n", types="{v: double}")
+    assert samovar.query("select v from t", "--on", odbc_postgres.odbc_url) == [(0.1 + 0.2,)]
+
+
+def test_a_constraint_that_waits_for_the_commit_fails_the_run(samovar, postgres, sqlite):
+    for database in (postgres, sqlite):
+        database.sql("create table p (id bigint primary key)")
+        database.sql("create table t (id bigint references p deferrable initially deferred)")
+        assert "foreign key" in write(samovar, database.url, "id\n7\n", status=1).stderr.lower()
+        assert database.sql("select count(*) from t") == [("0",)]
+
+
+@pytest.mark.parametrize("kind", ["duckdb", "postgres"])
+@pytest.mark.parametrize("constraint, row, named", [
+    ("primary key (id)", "4711,5\n4711,6", "4711"), ("foreign key (id) references p (id)", "4711,5", "4711"),
+    ("check (n > 0)", "2,-4711", "-4711")])
+def test_a_constraint_names_the_key_or_the_row(request, samovar, kind, constraint, row, named):
+    database = request.getfixturevalue(kind)
+    database.sql("create table p (id bigint primary key)")
+    database.sql("insert into p values (1), (2), (3)")
+    database.sql(f"create table t (id bigint, n bigint, {constraint})")
+    error = write(samovar, database.url, f"id,n\n1,5\n{row}\n3,5\n", status=1).stderr
+    assert named in error.partition("write_table")[2]
