@@ -29,7 +29,8 @@ typedef struct {
     Action *action;
     Program *program;
     bool for_shell;
-    char quote; /* the one that is open, '#' in a comment, or 0 */
+    char quote;         /* the one that is open, '#' in a comment, or 0 */
+    uint64_t in_quotes; /* a bit for each open bracket, set if it interrupts double quotes */
     Buf code;
 } Script;
 
@@ -74,11 +75,12 @@ add_value(Script *script, Str reference, Error *err)
     int number = script->program->environment.count;
     *LIST_ADD(arena, &script->program->environment) =
         arena_printf(arena, "SAMOVAR_VALUE_%d=%s", number, value);
+    /* ${a+"$a"} is one word wherever it stands, and adds no quotes to a here-document. */
     buf_printf(&script->code,
-               script->quote == '\''            ? "'\"${SAMOVAR_VALUE_%d}\"'"
-               : script->quote == '"' || splits ? "${SAMOVAR_VALUE_%d}"
-                                                : "\"${SAMOVAR_VALUE_%d}\"",
-               number);
+               script->quote == '\'' ? "'\"${SAMOVAR_VALUE_%d}\"'"
+               : splits              ? "${SAMOVAR_VALUE_%d}"
+                                     : "${SAMOVAR_VALUE_%d+\"$SAMOVAR_VALUE_%d\"}",
+               number, number);
     return OK;
 }
 
@@ -88,10 +90,19 @@ add_code(Script *script, const char *at)
 {
     bool starts_word = !script->code.len || char_is_space(script->code.data[script->code.len - 1]);
     bool escapes = *at == '\\' && at[1] && at[1] != '$' && (!script->quote || script->quote == '"');
-    if (script->quote && *at == (script->quote == '#' ? '\n' : script->quote))
+    bool after_dollar = str_ends_with(buf_str(&script->code), STR("$")) &&
+                        !str_ends_with(buf_str(&script->code), STR("\\$"));
+    if (*at == '(' && (!script->quote || (script->quote == '"' && after_dollar))) {
+        script->in_quotes = script->in_quotes << 1 | (script->quote == '"');
         script->quote = 0;
-    else if (!script->quote && (*at == '\'' || *at == '"' || (*at == '#' && starts_word)))
+    } else if (*at == ')' && !script->quote) {
+        script->quote = script->in_quotes & 1 ? '"' : 0;
+        script->in_quotes >>= 1;
+    } else if (script->quote && *at == (script->quote == '#' ? '\n' : script->quote)) {
+        script->quote = 0;
+    } else if (!script->quote && (*at == '\'' || *at == '"' || (*at == '#' && starts_word))) {
         script->quote = *at;
+    }
     buf_add(&script->code, at, 1 + escapes);
     return 1 + escapes;
 }

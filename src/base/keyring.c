@@ -9,11 +9,15 @@ typedef struct Key {
     const char *password;
 } Key;
 
+enum { SHORTEST_NOTED = 6, MOST_NOTED = 256, LONGEST_LOGIN = 2000 };
+
 /* Keys are only ever added, so what was found stays valid outside the lock. */
 static struct {
     pthread_mutex_t lock;
     Arena arena;
     const Key *latest;
+    const char *noted[MOST_NOTED];
+    int noted_count;
 } ring = {PTHREAD_MUTEX_INITIALIZER};
 
 /* Whether it is host or host:port, and not the start of a login that a slash has cut short. */
@@ -100,8 +104,66 @@ names_a_secret(Str name)
 }
 
 void
+keyring_note(const char *secret)
+{
+    if (strlen(secret) < SHORTEST_NOTED)
+        return;
+    pthread_mutex_lock(&ring.lock);
+    int at = 0;
+    while (at < ring.noted_count && !text_equal(ring.noted[at], secret))
+        at++;
+    if (at == ring.noted_count && at < MOST_NOTED)
+        ring.noted[ring.noted_count++] = arena_text(&ring.arena, str_of(secret));
+    pthread_mutex_unlock(&ring.lock);
+}
+
+/* Spares what our own advice puts in a password's place. */
+static void
+hide(char *secret, size_t length)
+{
+    Str text = {secret, length};
+    if (!str_equal_nocase(text, STR("password")) && !str_equal(text, STR("VALUE")) &&
+        !str_starts_with(text, STR("${")))
+        memset(secret, '*', length);
+}
+
+static void
+hide_logins(char *text)
+{
+    for (char *at = strstr(text, "://"); at; at = strstr(at + 1, "://")) {
+        char *start = at, *end = at;
+        while (end - at < LONGEST_LOGIN && !strchr(" \n\"", *end))
+            end++;
+        while (start > text && (char_is_alpha(start[-1]) || char_is_digit(start[-1])))
+            start--;
+        char after = *end;
+        *end = 0;
+        UrlParts url;
+        if (url_split(start, &url) && url.password.ptr)
+            hide(start + (url.password.ptr - start), url.password.len);
+        *end = after;
+    }
+}
+
+static void
+hide_settings(char *text)
+{
+    for (char *at = strchr(text, '='); at; at = strchr(at + 1, '=')) {
+        size_t before = (size_t)(at - text);
+        if ((before < 8 || !str_equal_nocase((Str){at - 8, 8}, STR("password"))) &&
+            (before < 3 || !str_equal_nocase((Str){at - 3, 3}, STR("pwd"))))
+            continue;
+        const char *ends = at[1] == '{' ? "}" : at[1] == '\'' ? "'" : at[1] == '"' ? "\"" : NULL;
+        char *value = at + 1 + (ends != NULL);
+        hide(value, strcspn(value, ends ? ends : ";& \n'\")"));
+    }
+}
+
+void
 keyring_hide_queries(char *text)
 {
+    hide_logins(text);
+    hide_settings(text);
     for (char *at = strstr(text, "://"); at; at = strstr(at, "://")) {
         char *end = at + strcspn(at, " \n'\"");
         for (at += strcspn(at, "? \n'\""); at < end;) {
@@ -118,6 +180,12 @@ const char *
 keyring_hidden(Arena *arena, Str text)
 {
     char *copy = (char *)arena_text(arena, text);
+    pthread_mutex_lock(&ring.lock);
+    int count = ring.noted_count;
+    pthread_mutex_unlock(&ring.lock);
+    for (int i = 0; i < count; i++)
+        for (char *at = copy; (at = strstr(at, ring.noted[i])); at++)
+            memset(at, '*', strlen(ring.noted[i]));
     keyring_hide_queries(copy);
     return copy;
 }

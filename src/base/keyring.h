@@ -19,7 +19,11 @@ const char *keyring_take(Arena *arena, const char *path);
 /* The latest password taken for that login and host, as it was written; or NULL. */
 const char *keyring_find(const UrlParts *url);
 
-/* In a message, overwrites with stars the signatures, tokens and keys in the queries of URLs. */
+/* Keeps a password that messages must not show, unless it is too short to tell from other words. */
+void keyring_note(const char *secret);
+
+/* In a message, overwrites with stars whatever is spelt as a secret: the passwords of URLs, the
+ * signatures, tokens and keys in their queries, and settings such as PWD=x. */
 void keyring_hide_queries(char *text);
-/* The same in a copy. */
+/* That and the noted passwords, in a copy. For text on its way out. */
 const char *keyring_hidden(Arena *arena, Str text);

@@ -22,9 +22,8 @@ log_line(const char *format, ...)
     va_list args;
     va_start(args, format);
     Arena arena = {0};
-    char *line = arena_vprintf(&arena, format, args);
+    const char *line = keyring_hidden(&arena, str_of(arena_vprintf(&arena, format, args)));
     va_end(args);
-    keyring_hide_queries(line);
     flockfile(stderr);
     (void)fprintf(stderr, "%s%s\n", isatty(STDERR_FILENO) ? "\r\033[K" : "", line);
     for (const LogCopy *copy = copies; copy; copy = copy->next) {

@@ -1,4 +1,5 @@
 /* samovar check: says whether each file can run, without running it or connecting anywhere. */
+#include "base/keyring.h"
 #include "base/process.h"
 #include "cli/cli.h"
 #include "cli/migration.h"
@@ -47,7 +48,7 @@ add_finding(void *context, const char *step, Status status, const char *message)
     Findings *list = status == ERR_OFFLINE || blames_unset_variable(message) ? &verdict->unjudged
                                                                              : &verdict->problems;
     Finding finding = {step ? arena_text(&verdict->arena, str_of(step)) : NULL,
-                       arena_text(&verdict->arena, str_of(message))};
+                       keyring_hidden(&verdict->arena, str_of(message))};
     *LIST_ADD(&verdict->arena, list) = finding;
 }
 
@@ -141,7 +142,8 @@ print_verdict(const Checker *checker, const char *path, const Verdict *verdict, 
             add_json_findings(&out, "spark", &verdict->places);
         buf_add_text(&out, "}\n");
     } else {
-        buf_printf(&out, "%s: %s\n", path, ok ? "ok" : "cannot run");
+        buf_printf(&out, "%s: %s\n", keyring_hidden(checker->cli->arena, str_of(path)),
+                   ok ? "ok" : "cannot run");
         for (int i = 0; i < verdict->problems.count; i++)
             add_problem(&out, &verdict->problems.items[i]);
         for (int i = 0; i < verdict->unjudged.count; i++)

@@ -2,6 +2,8 @@
  * steps that nothing refers to, and variables that nothing uses. Also passwords. */
 #include "cli/tidy.h"
 
+#include "base/keyring.h"
+
 #include "plan/job.h"
 
 static int
@@ -129,9 +131,24 @@ hide_password(const char *name, Node *value)
     value->text = arena_printf(value->arena, "${env.%s}", variable);
 }
 
+static void
+hide_url_password(Node *node)
+{
+    const char *text = node->text;
+    UrlParts url;
+    if (!text || !url_split(text, &url) || !url.password.len ||
+        str_starts_with(url.password, STR("${")))
+        return;
+    const char *variable =
+        str_starts_with(url.scheme, STR("s3")) ? "AWS_SECRET_ACCESS_KEY" : "URL_PASSWORD";
+    node->text = arena_printf(node->arena, "%.*s${env.%s!url}%s", (int)(url.password.ptr - text),
+                              text, variable, url.password.ptr + url.password.len);
+}
+
 void
 document_hide_passwords(Node *node)
 {
+    hide_url_password(node);
     bool defines = text_equal(node->key, "params") || text_equal(node->key, "variables");
     for (int i = 0; i < node->child.count; i++) {
         Node *member = node->child.items[i];

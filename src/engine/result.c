@@ -93,6 +93,10 @@ result_cell_text(Arena *arena, const Field *field, Batch *batch, int column, siz
         TRY(cast_new(arena, field->type, TYPE_OF(TYPE_TEXT), &field->format, &cast, err));
         TRY(cast_value(cast, arena, value, &value, err));
     }
+    if (!value.null && value.text.len && memchr(value.text.ptr, 0, value.text.len))
+        return error_set(err, ERR_RUN,
+                         "'%s' holds a NUL character, which no argument or variable can",
+                         SHOW(value.text));
     *text = value.null ? "" : arena_text(arena, value.text);
     return OK;
 }

@@ -200,7 +200,7 @@ parse_alias(Parser *parser, Node **out, Error *err)
         *out = node_add_copy(holder, NULL, anchor->node);
         return OK;
     }
-    return node_error(holder, err, "no anchor '&%s'; quote a value that starts with *", name);
+    return node_error(holder, err, "no such anchor; quote a value that starts with *");
 }
 
 /* Parses the value that starts at the current event, and moves past it. */

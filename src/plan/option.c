@@ -266,6 +266,25 @@ takes_null(const Option *option)
     return named;
 }
 
+/* In a `body` that stands beside `html: true`, the values of parameters stay text. */
+static Status
+expand_html_body(OptionReader *reader, const Node *map, const Node **body, Error *err)
+{
+    const char *flag = node_get_text(map, "html"), *text = (*body)->text;
+    bool is_html = false;
+    if (!flag || !text || !reader->scope || reader->shape_only)
+        return OK;
+    TRY(parse_one(reader, &(Option){"html", OPT_BOOL}, node_get(map, "html"), &is_html, err));
+    if (!is_html)
+        return OK;
+    TRY(node_blame(*body, scope_expand(reader->scope, reader->arena, text, EXPAND_HTML, &text, err),
+                   err));
+    Node *expanded = node_new(reader->arena, NODE_TEXT, (*body)->file, (*body)->line);
+    expanded->text = scope_escape(reader->arena, text);
+    *body = expanded;
+    return OK;
+}
+
 Status
 options_parse(OptionReader *reader, const Option *table, const Node *map, void *config, Error *err)
 {
@@ -287,6 +306,8 @@ options_parse(OptionReader *reader, const Option *table, const Node *map, void *
             fallback->text = option->fallback;
             node = fallback;
         }
+        if (node && text_equal(option->name, "body"))
+            TRY(expand_html_body(reader, map, &node, err));
         if (node)
             TRY(option->list ? parse_list(reader, option, node, to, err)
                              : parse_one(reader, option, node, to, err));

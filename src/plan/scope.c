@@ -23,6 +23,12 @@ pairs_get(const PairList *pairs, const char *name)
 bool
 name_is_secret(const char *name)
 {
+    static const char *const endings[] = {"token", "api_key", "apikey", "passphrase", "_pass"};
+    size_t length = strlen(name);
+    for (size_t i = 0; i < COUNT_OF(endings); i++)
+        if (length >= strlen(endings[i]) &&
+            text_equal_nocase(name + length - strlen(endings[i]), endings[i]))
+            return true;
     return strcasestr(name, "passw") || strcasestr(name, "pwd") || strcasestr(name, "secret");
 }
 
@@ -133,6 +139,13 @@ add_code_value(Buf *out, const char *value, char inside)
     }
 }
 
+static void
+add_html_value(Buf *out, const char *value)
+{
+    for (; *value; value++)
+        buf_printf(out, strchr("<>&'\"", *value) ? "&#%d;" : "%c", *value);
+}
+
 static Status
 unknown_parameter(const Scope *scope, const char *name, Error *err)
 {
@@ -219,6 +232,8 @@ add_reference(const Scope *scope, Arena *arena, const char **at, ExpandMode mode
         add_nested(scope, arena, value, &(Expanding){name}, &(int){LIMIT_NESTING}, &nested);
         value = buf_finish(&nested, arena);
     }
+    if (value && name_is_secret(name) && *value != '/') /* which is a path, as in $PWD */
+        keyring_note(value);
     if (!value)
         value = arena_printf(arena, "${%s}", name);
     if (in_url)
@@ -226,6 +241,8 @@ add_reference(const Scope *scope, Arena *arena, const char **at, ExpandMode mode
     *at = end + 1;
     if (raw || mode == EXPAND_TEXT)
         buf_add_text(out, value);
+    else if (mode == EXPAND_HTML)
+        add_html_value(out, value);
     else if (mode == EXPAND_SQL && strchr(value, '\\'))
         return error_set(err, ERR_USAGE,
                          "the parameter '%s' holds a backslash, which databases read differently; "
@@ -257,7 +274,8 @@ scope_expand(const Scope *scope, Arena *arena, const char *text, ExpandMode mode
     Status st = OK;
     char inside = 0;
     for (const char *at = text; st == OK && *at;) {
-        size_t comment = mode != EXPAND_TEXT && !inside ? comment_length(at) : 0;
+        size_t comment =
+            (mode == EXPAND_CODE || mode == EXPAND_SQL) && !inside ? comment_length(at) : 0;
         if (comment) {
             buf_add(&buf, at, comment);
             at += comment;

@@ -44,9 +44,9 @@ const char *scope_map_path(const Scope *scope, Arena *arena, const char *path);
 /* Replaces each ${name}; `$${` gives a plain `${`. An unknown name is ERR_USAGE, but ${name?} then
  * stays as the text ${name}, and has known names within its value replaced too. In expressions
  * (EXPAND_CODE) and in SQL a value must stay a value: it becomes a number or a quoted literal, or
- * is escaped when it stands inside quotes. ${name!raw} is pasted as it is, and ${name!url} is
- * percent-encoded. ${now:MASK} is the local time in that format. */
-typedef enum { EXPAND_TEXT, EXPAND_CODE, EXPAND_SQL } ExpandMode;
+ * is escaped when it stands inside quotes. In HTML it stays text. ${name!raw} is pasted as it is,
+ * and ${name!url} is percent-encoded. ${now:MASK} is the local time in that format. */
+typedef enum { EXPAND_TEXT, EXPAND_CODE, EXPAND_SQL, EXPAND_HTML } ExpandMode;
 MUST_USE Status scope_expand(const Scope *scope, Arena *arena, const char *text, ExpandMode mode,
                              const char **out, Error *err);
 /* Text that scope_expand gives back unchanged. */

@@ -141,9 +141,11 @@ static bool
 is_secret(Arena *arena, const Node *param)
 {
     DbUrl url;
+    UrlParts parts;
     Error unused;
     return *param->text &&
-           (name_is_secret(param->key) ||
+           (name_is_secret(param->key) || str_starts_with(str_of(param->text), STR("Encrypted ")) ||
+            (url_split(param->text, &parts) && parts.password.ptr) ||
             !text_equal(keyring_hidden(arena, str_of(param->text)), param->text) ||
             (db_url_parse(arena, param->text, &url, &unused) == OK && url.password));
 }

@@ -4,6 +4,9 @@
 #include "data/cast.h"
 #include "server/connections.h"
 
+#include <fcntl.h>
+#include <unistd.h>
+
 #define STORE_PATH STATE_FOLDER "/history.sqlite"
 enum { FORMAT_VERSION = 1 };
 
@@ -101,6 +104,11 @@ Status
 store_open(Server *server, Error *err)
 {
     const char *version = NULL;
+    /* Schedules may hold secret parameters. SQLite gives its side files the same mode. */
+    int fd = open(STORE_PATH, O_RDONLY | O_CREAT | O_CLOEXEC, 0600);
+    if (fd < 0)
+        return error_system(err, "cannot open " STORE_PATH);
+    close(fd);
     TRY(db_url_parse(&server->arena, "sqlite:" STORE_PATH, &server->store_url, err));
     TRY(db_open(&server->store_url, &(DbOptions){0}, &server->store, err));
     TRY(store_get(server, &server->arena, "PRAGMA user_version", NULL, &version, err));

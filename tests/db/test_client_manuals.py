@@ -19,7 +19,8 @@ def test_postgres_cuts_no_name_short(samovar, postgres):
     write(samovar, postgres.url, f"{longest}\n1\n", longest)
     assert postgres.sql(f'select "{longest}" from "{longest}"') == [("1",)]
     other = "y" * 63
-    for text, table in [("n\n1\n", other + "1"), (f"{other}1\n1\n", "t"), ("n\n1\n", other + "1.t")]:
+    for text, table in [("n\n1\n", other + "1"), (f"{other}1\n1\n", "t"),
+                        ("n\n1\n", other + "1.t")]:
         assert "63 bytes" in write(samovar, postgres.url, text, table, status=2).stderr
     # The server would take this for the table above.
     assert "63 bytes" in write(samovar, postgres.url, f"{longest}\n2\n", longest + "2",
@@ -28,7 +29,8 @@ def test_postgres_cuts_no_name_short(samovar, postgres):
 
 def test_postgres_settings_change_no_value(samovar, postgres):
     postgres.sql("create table t (i interval, f real, days date[], b bytea[], s text);"
-                 "insert into t values ('-1 day -2 hours', 1.2345678, '{2024-02-01}', '{A}', 'é\\')")
+                 "insert into t values ('-1 day -2 hours', 1.2345678,"
+                 " '{2024-02-01}', '{A}', 'é\\')")
     for setting in ["intervalstyle = sql_standard", "datestyle = 'SQL, DMY'",
                     "extra_float_digits = -3", "bytea_output = escape", "client_encoding = LATIN1",
                     "standard_conforming_strings = off"]:
@@ -120,9 +122,11 @@ def test_a_constraint_that_waits_for_the_commit_fails_the_run(samovar, postgres,
 
 @pytest.mark.parametrize("kind", ["duckdb", "postgres"])
 @pytest.mark.parametrize("constraint, row, named", [
-    ("primary key (id)", "4711,5\n4711,6", "4711"), ("foreign key (id) references p (id)", "4711,5", "4711"),
+    ("primary key (id)", "4711,5\n4711,6", "4711"), 
+    ("foreign key (id) references p (id)", "4711,5", "4711"),
     ("check (n > 0)", "2,-4711", "-4711")])
-def test_a_constraint_names_the_key_or_the_row(request, samovar, kind, constraint, row, named):
+def test_a_constraint_names_key_or_row(request, samovar, kind, constraint, row,
+                                       named):
     database = request.getfixturevalue(kind)
     database.sql("create table p (id bigint primary key)")
     database.sql("insert into p values (1), (2), (3)")

@@ -1,6 +1,5 @@
 /* Kettle's variables: where they come from, and its three spellings of them. */
 #include "base/file.h"
-#include "base/keyring.h"
 #include "base/percent.h"
 #include "data/number.h"
 #include "front/kettle/file.h"
@@ -131,14 +130,7 @@ kettle_path(KettleFile *file, const char *text)
     char *path = (char *)kettle_template(file, text);
     for (char *at = path; at && (at = strchr(at, '\\'));)
         *at = '/';
-    UrlParts url;
-    if (!path || !file->input->converting || !url_split(path, &url) || !url.password.len ||
-        str_starts_with(url.password, STR("${")))
-        return path;
-    const char *variable =
-        *path == 's' && path[1] == '3' ? "AWS_SECRET_ACCESS_KEY" : "URL_PASSWORD";
-    return arena_printf(file->arena, "%.*s${env.%s!url}%s", (int)(url.password.ptr - path), path,
-                        variable, url.password.ptr + url.password.len);
+    return path;
 }
 
 const char *

@@ -34,7 +34,11 @@ kettle_entry_mail(KettleEntry *entry)
     }
     bool reports = !setting_is_on(settings, "only_comment");
     Buf body = {0};
-    add_line(entry, &body, "", kettle_entry_template(entry, "comment"));
+    /* Kettle pastes variables into HTML as markup. */
+    add_line(entry, &body, "",
+             setting_is_on(settings, "use_HTML")
+                 ? kettle_sql_template(entry->file, setting_text(settings, "comment"))
+                 : kettle_entry_template(entry, "comment"));
     add_line(entry, &body, "Job: ",
              reports ? kettle_literal(entry->file, setting_text(entry->file->root, "name")) : NULL);
     add_line(entry, &body,

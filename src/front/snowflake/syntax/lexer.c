@@ -244,7 +244,7 @@ hide_secrets(Arena *arena, Str text, size_t end)
         token = sf_lex(arena, text, token.end);
         bool broken = token.kind == SF_TOKEN_BAD,
              equals = token.kind == SF_TOKEN_SYMBOL && token.text[0] == '=';
-        if (secret && (broken || token.kind == SF_TOKEN_STRING) && token.start < end)
+        if (secret && token.kind != SF_TOKEN_SYMBOL && token.start < end)
             memset((char *)copy.ptr + token.start, '*',
                    (broken ? end : MIN(token.end, end)) - token.start);
         secret =
