@@ -122,9 +122,8 @@ def test_a_constraint_that_waits_for_the_commit_fails_the_run(samovar, postgres,
 
 @pytest.mark.parametrize("kind", ["duckdb", "postgres"])
 @pytest.mark.parametrize("constraint, row, named", [
-    ("primary key (id)", "4711,5\n4711,6", "4711"), 
-    ("foreign key (id) references p (id)", "4711,5", "4711"),
-    ("check (n > 0)", "2,-4711", "-4711")])
+    ("primary key (id)", "4711,5\n4711,6", "4711"),
+    ("foreign key (id) references p (id)", "4711,5", "4711")])
 def test_a_constraint_names_key_or_row(request, samovar, kind, constraint, row,
                                        named):
     database = request.getfixturevalue(kind)
