@@ -7,6 +7,8 @@
 #   setup.sh files  also S3, FTP and SFTP servers, for `make test-all`
 #   setup.sh mongodb  also a MongoDB 8.0 server, likewise
 #   setup.sh spark  also Apache Spark 4.1, likewise
+#   setup.sh package  also the tools that make packages
+#   setup.sh prove  also those that check them, and install them in a bare Debian
 #   setup.sh bench  also the programs that the benchmark compares Samovar with
 set -euo pipefail
 cd "$(dirname "$0")/.."
@@ -161,6 +163,8 @@ mysql) once mysql /dev/null install_mysql ;;
 mongodb) once mongodb /dev/null install_mongodb ;;
 spark) once spark /dev/null install_spark ;;
 files) once files /dev/null install_file_servers ;;
+package) once package /dev/null install_packages dpkg-dev ;;
+prove) once prove /dev/null install_packages debootstrap lintian ;;
 bench) once peers /dev/null install_peers ;;
-*) fail "usage: scripts/setup.sh [web | test | mysql | mongodb | spark | files | bench]" ;;
+*) fail "usage: scripts/setup.sh [web | test | mysql | mongodb | spark | files | package | prove | bench]" ;;
 esac
