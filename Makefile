@@ -4,7 +4,7 @@ PREFIX ?= /usr/local
 JOBS ?= $(shell nproc)
 BUILD = cmake --build $(1) --parallel $(JOBS)
 
-.PHONY: all unit asan demo test test-all lint format bench install deb tarball clean setup setup-test
+.PHONY: all unit asan tsan fuzzers fuzz demo test test-all lint format bench install deb tarball clean setup setup-test
 .NOTPARALLEL:
 
 all: build/build.ninja
@@ -16,13 +16,29 @@ unit: setup-test build/build.ninja
 asan: setup-test build/asan/build.ninja
 	@$(call BUILD,build/asan) --target all unit
 
+tsan: setup-test build/tsan/build.ninja
+	@$(call BUILD,build/tsan)
+
+fuzzers: setup-test build/fuzz/build.ninja
+	@$(call BUILD,build/fuzz) --target fuzz
+
+fuzz: all fuzzers
+	@PYTHONPATH=tests /usr/bin/python3 -m fuzz.campaign $(ARGS)
+
 demo: all
 	@examples/cricket/demo.sh "$(DATA)"
 
-test: lint all asan
+# ThreadSanitizer holds a signal back from a thread that waits for a lock, which these tests need.
+RACES = TEST_SETTINGS=hostile SAMOVAR=build/tsan/samovar scripts/test.sh --numprocesses $(JOBS) \
+	-k 'not stop_while_waiting and not runaway'
+
+test: lint all asan tsan fuzzers
 	@SAMOVAR=build/asan/samovar scripts/test.sh --numprocesses $(JOBS)
+	@$(RACES) tests/engine tests/relational/*.test tests/server/test_guards.py tests/server/test_runs.py
 
 test-all: test
+	@TEST_SETTINGS=all scripts/test.sh --numprocesses $(JOBS) -k hostile
+	@$(RACES) $(addprefix --ignore=tests/,unit fuzz crash limits)
 	@TEST_EVERY_FILE=1 scripts/test.sh --numprocesses $(JOBS) tests/messy
 	@TEST_EVERY_LIMIT=1 scripts/test.sh --numprocesses $(JOBS) tests/limits
 	@TEST_EVERY_CALL=1 scripts/test.sh --numprocesses $(JOBS) --timeout 3600 tests/crash
@@ -68,3 +84,9 @@ build/build.ninja: | setup
 
 build/asan/build.ninja: | setup
 	@cmake -S . -B build/asan -G Ninja --log-level=WARNING -DSAMOVAR_SANITIZE=ON
+
+build/tsan/build.ninja: | setup
+	@cmake -S . -B build/tsan -G Ninja --log-level=WARNING -DSAMOVAR_TSAN=ON
+
+build/fuzz/build.ninja: | setup
+	@CC=clang CXX=clang++ cmake -S . -B build/fuzz -G Ninja --log-level=WARNING -DSAMOVAR_FUZZ=ON
