@@ -13,7 +13,10 @@ typedef struct {
 static bool
 at_one_of(const Cursor *cursor, const char *characters)
 {
-    return cursor->at < cursor->end && *cursor->at && strchr(characters, *cursor->at);
+    for (; cursor->at < cursor->end && *characters; characters++)
+        if (*cursor->at == *characters)
+            return true;
+    return false;
 }
 
 static void
@@ -61,10 +64,17 @@ add_escape(Cursor *cursor, Buf *out)
     }
 }
 
-static const char *
+static inline const char *
 read_until(Arena *arena, Cursor *cursor, const char *enders)
 {
+    const char *start = cursor->at;
+    while (cursor->at < cursor->end && *cursor->at != '\\' && !at_one_of(cursor, enders))
+        cursor->at++;
+    Str plain = {start, (size_t)(cursor->at - start)};
+    if (!at_one_of(cursor, "\\"))
+        return arena_text(arena, plain);
     Buf out = {0};
+    buf_add_str(&out, plain);
     while (cursor->at < cursor->end && !at_one_of(cursor, enders)) {
         if (*cursor->at++ == '\\')
             add_escape(cursor, &out);

@@ -1,6 +1,7 @@
 /* sql: a DuckDB query over streams. Each input is loaded into a temporary table, which spills, and
  * the query runs when the last has ended. The database is a scratch one, unless the query names a
- * table that is no input: then it is the warehouse, as it was before the run. */
+ * table that is no input: then it is the warehouse, as it was before the run. In a
+ * scratch one, only the columns that the query's plan reads are loaded. */
 #include "db/sql.h"
 #include "db/duckdb/duckdb_driver.h"
 #include "steps/common/session.h"
@@ -13,9 +14,16 @@ typedef struct {
 } SqlConfig;
 
 typedef struct {
+    const char *view; /* quoted; the user's names for the input all lead to it */
+    DbTable *table;
+    IntList loaded; /* of the input's columns */
+    DbLoad *load;
+} SqlInput;
+
+typedef struct {
     QuerySource source;
     Session *warehouse; /* NULL when it is not needed */
-    DbLoad **loads;     /* for each input */
+    SqlInput *inputs;
 } SqlState;
 
 static const Option sql_options[] = {
@@ -30,12 +38,11 @@ static const Option sql_options[] = {
 
 /* Another name for the table of an input, unless an earlier input has taken it. */
 static Status
-add_alias(Step *step, const char *alias, const DbTable *table, Error *err)
+add_alias(Step *step, const char *alias, const SqlInput *input, Error *err)
 {
     Db *db = ((SqlState *)step->state)->source.db;
     return db_executef(db, err, "CREATE TEMPORARY VIEW IF NOT EXISTS %s AS FROM %s",
-                       db_quoted(db, step->arena, alias),
-                       db_quoted_table(db, step->arena, table->name));
+                       db_quoted(db, step->arena, alias), input->view);
 }
 
 static Status
@@ -44,20 +51,85 @@ create_inputs(Step *step, Error *err)
     SqlState *state = step->state;
     Db *db = state->source.db;
     for (int i = 0; i < step->inputs.count; i++) {
-        const Schema *schema = step->inputs.items[i];
-        const PlanInput *input = &step->plan->inputs.items[i];
-        const char *name = run_step(step->run, input->step)->name;
-        DbTable *table;
+        const PlanInput *from = &step->plan->inputs.items[i];
+        const char *name = run_step(step->run, from->step)->name;
+        SqlInput *input = &state->inputs[i];
+        *input = (SqlInput){.view = arena_printf(step->arena, "samovar_input_%d", i)};
         TRY(db_create_staging(db, step->arena,
-                              db_table_from_schema(step->arena, (DbName){0}, schema), &table, err));
+                              db_table_from_schema(step->arena, (DbName){0}, step->inputs.items[i]),
+                              &input->table, err));
+        TRY(db_executef(db, err, "CREATE TEMPORARY VIEW %s AS FROM %s", input->view,
+                        db_quoted_table(db, step->arena, input->table->name)));
         if (i == 0)
-            TRY(add_alias(step, "input", table, err));
+            TRY(add_alias(step, "input", input, err));
         TRY(add_alias(step,
-                      input->port ? arena_printf(step->arena, "%s_%s", name, input->port) : name,
-                      table, err));
-        TRY(db_load_open(db, table, schema, &state->loads[i], err));
+                      from->port ? arena_printf(step->arena, "%s_%s", name, from->port) : name,
+                      input, err));
     }
     return OK;
+}
+
+/* The plan as text, in which each scan lists its columns. NULL if DuckDB gives none. */
+static Status
+explain(Step *step, const char **plan, Error *err)
+{
+    const SqlConfig *config = step->config;
+    Db *db = ((SqlState *)step->state)->source.db;
+    Batch *rows = NULL;
+    /* The columns of a PIVOT depend on its rows. */
+    if (db_sql_after_word(&db_driver_duckdb, config->query, "pivot pivot_wider explain"))
+        return OK;
+    /* Otherwise the tables, still empty, would drop out of it. */
+    TRY(db_executef(db, err, "SET disabled_optimizers = 'statistics_propagation'"));
+    Status st = db_query_all(db, step->arena,
+                             arena_printf(step->arena, "EXPLAIN (FORMAT json) %s", config->query),
+                             NULL, NULL, &rows, err);
+    if (st == OK && rows->rows == 1 && rows->count == 2)
+        *plan = db_result_text(rows, 1, 0);
+    TRY(st == ERR_USAGE ? OK : st);
+    return db_executef(db, err, "RESET disabled_optimizers");
+}
+
+static bool
+plan_may_read(const char *plan, const char *column)
+{
+    for (const char *at = column; *at; at++)
+        if (!char_is_alpha(*at) && !char_is_digit(*at) && !strchr("_ .-", *at))
+            return true; /* it may be spelt with escapes there */
+    for (const char *at = plan; (at = strstr(at, column)); at++)
+        if (!char_is_alpha(at[strlen(column)]))
+            return true;
+    return false;
+}
+
+/* Columns that are left out stay in the view, as errors. `plan` may be NULL. */
+static Status
+open_load(Step *step, SqlInput *input, const Schema *schema, const char *plan, Error *err)
+{
+    Db *db = ((SqlState *)step->state)->source.db;
+    Arena *arena = step->arena;
+    Schema *loaded = NEW(arena, Schema);
+    Buf selected = {0};
+    for (int i = 0; i < schema->count; i++) {
+        const DbColumn *column = &input->table->columns.items[i];
+        buf_add_text(&selected, i ? ", " : "");
+        if (!plan || plan_may_read(plan, column->name) ||
+            (i + 1 == schema->count && !loaded->count)) {
+            *LIST_ADD(arena, &input->loaded) = i;
+            *LIST_ADD(arena, loaded) = schema->items[i];
+        } else {
+            buf_printf(&selected, "error('a column was not loaded')::%s AS ", column->native_type);
+        }
+        db_sql_identifier(db, &selected, column->name);
+    }
+    const char *columns = buf_finish(&selected, arena);
+    if (loaded->count < schema->count) {
+        TRY(db_create_staging(db, arena, db_table_from_schema(arena, (DbName){0}, loaded),
+                              &input->table, err));
+        TRY(db_executef(db, err, "CREATE OR REPLACE TEMPORARY VIEW %s AS SELECT %s FROM %s",
+                        input->view, columns, db_quoted_table(db, arena, input->table->name)));
+    }
+    return db_load_open(db, input->table, loaded, &input->load, err);
 }
 
 static Status
@@ -98,7 +170,7 @@ sql_bind(Step *step, Error *err)
     if (!db_sql_starts_with(&db_driver_duckdb, config->query, DB_QUERY_WORDS))
         return error_set(err, ERR_USAGE, "this is no query; run it with the step 'execute'");
     step->inputs_in_sequence = true;
-    state->loads = NEW_ARRAY(step->arena, DbLoad *, step->inputs.count);
+    state->inputs = NEW_ARRAY(step->arena, SqlInput, step->inputs.count);
     TRY(sql_connect(step, NULL, err));
     Status st = query_source_bind(step, state->source.db, config->query, err);
     if (st != ERR_USAGE || !str_starts_with(str_of(err->message), STR("Catalog Error")))
@@ -117,14 +189,21 @@ sql_bind(Step *step, Error *err)
 static Status
 sql_open(Step *step, Error *err)
 {
-    return ((SqlState *)step->state)->source.db ? OK : sql_connect(step, session_open_reader, err);
+    SqlState *state = step->state;
+    const char *plan = NULL;
+    TRY(state->warehouse ? sql_connect(step, session_open_reader, err) : explain(step, &plan, err));
+    for (int i = 0; i < step->inputs.count; i++)
+        TRY(open_load(step, &state->inputs[i], step->inputs.items[i], plan, err));
+    return OK;
 }
 
 static Status
 sql_push(Task *task, Batch *batch, Error *err)
 {
-    const SqlState *state = task->step->state;
-    return load_sink_push(task, state->loads[task->input], batch, &batch, err);
+    const SqlInput *input = &((const SqlState *)task->step->state)->inputs[task->input];
+    return load_sink_push(task, input->load,
+                          batch_project(batch, input->loaded.items, input->loaded.count), &batch,
+                          err);
 }
 
 static Status

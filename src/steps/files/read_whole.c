@@ -145,30 +145,46 @@ expanded(Task *task, Str text)
     return str_of(buf_finish(&out, task->arena));
 }
 
-/* A key that is there twice keeps its first place and its last value. */
+/* A key that is there twice, from `first` on, keeps its first place and its last value. */
+static void
+drop_repeated_keys(Arena *arena, Entries *entries, int first)
+{
+    Entry *found = entries->items + first;
+    size_t count = (size_t)(entries->count - first);
+    Str *names = RAW_ARRAY(arena, Str, count);
+    for (size_t i = 0; i < count; i++) {
+        const Str *texts = found[i].texts;
+        names[i] =
+            texts[2].len
+                ? str_of(arena_printf(arena, "%.*s\n%.*s", STR_ARG(texts[2]), STR_ARG(texts[0])))
+                : texts[0];
+    }
+    KeyTable keys = {0};
+    uint32_t *ids = RAW_ARRAY(arena, uint32_t, count);
+    key_table_reserve(&keys, count);
+    key_table_insert(&keys, names, count, ids);
+    for (size_t i = 0; i < count; i++)
+        found[ids[i]] = found[i];
+    entries->count = first + (int)keys.count;
+    key_table_free(&keys);
+}
+
 static void
 add_file_entries(Task *task, const FileChunk *chunk, Entries *entries)
 {
     const WholeConfig *config = task->step->config;
-    Entries found = {0};
+    int first = entries->count;
     PairList pairs = config->ini ? (PairList){0} : properties_parse(task->arena, chunk->text);
     for (int i = 0; i < pairs.count; i++)
-        *LIST_ADD(task->arena, &found) =
+        *LIST_ADD(task->arena, entries) =
             (Entry){{str_of(pairs.items[i].name), str_of(pairs.items[i].value)},
                     origin_at(chunk->input, 1)};
     if (config->ini)
-        add_ini_entries(task, chunk, &found);
-    KeyTable keys = {0};
-    int first = entries->count;
-    for (int i = 0; i < found.count; i++) {
-        Entry *entry = &found.items[i];
-        const char *key = arena_printf(task->arena, "%.*s\n%.*s", STR_ARG(entry->texts[2]),
-                                       STR_ARG(entry->texts[0]));
-        int at = first + (int)key_table_insert_one(&keys, str_of(key));
-        entry->texts[1] = config->expand ? expanded(task, entry->texts[1]) : entry->texts[1];
-        *(at < entries->count ? &entries->items[at] : LIST_ADD(task->arena, entries)) = *entry;
-    }
-    key_table_free(&keys);
+        add_ini_entries(task, chunk, entries);
+    if (entries->count > first)
+        drop_repeated_keys(task->arena, entries, first);
+    for (int i = first; config->expand && i < entries->count; i++)
+        entries->items[i].texts[1] = expanded(task, entries->items[i].texts[1]);
 }
 
 static Status
