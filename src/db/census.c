@@ -1,7 +1,6 @@
 /* Reads the staged keys into a hash table, and passes the target's keys by it. */
 #include "db/census.h"
 
-#include "base/key_table.h"
 #include "data/key.h"
 #include "db/driver.h"
 #include "db/duckdb/duckdb_driver.h"
@@ -29,18 +28,25 @@ encode_keys(const Count *count, Batch *batch)
 }
 
 static void
+take_keys(Count *count, Batch *batch, uint32_t *ids)
+{
+    size_t expected = count->keys.count + batch->rows;
+    key_table_insert(&count->keys, encode_keys(count, batch), batch->rows, ids);
+    count->census->is_taken &=
+        count->keys.count == expected &&
+        key_table_size_bytes(&count->keys) <= count->db->options.memory_bytes / MEMORY_PARTS;
+}
+
+static void
 take_staged(Count *count, Batch *batch, uint32_t *ids)
 {
     Census *census = count->census;
     const int64_t *ranks = batch_column(batch, count->key_count)->ints;
     for (size_t row = 0; row < batch->rows; count->last_rank = ranks[row++])
         census->is_taken &= ranks[row] > count->last_rank;
-    key_table_insert(&count->keys, encode_keys(count, batch), batch->rows, ids);
+    take_keys(count, batch, ids);
     memset(buf_reserve(&census->is_new, batch->rows), 1, batch->rows);
     census->new_count = census->is_new.len += batch->rows;
-    census->is_taken &=
-        count->keys.count == census->new_count &&
-        key_table_size_bytes(&count->keys) <= count->db->options.memory_bytes / MEMORY_PARTS;
 }
 
 static void
@@ -80,21 +86,67 @@ scan(Count *count, const char *columns, DbName table, void (*take)(Count *, Batc
                          : st; /* a key that our types cannot hold is the database's to match */
 }
 
+/* `*rows` is -1 if the table is not DuckDB's, or its keys would not fit. */
+static Status
+count_if_keys_fit(Db *db, const DbTable *table, int64_t *rows, Error *err)
+{
+    *rows = -1;
+    if (db_is(db, DB_DUCKDB))
+        TRY(db_count_columnar(db, table, rows, err));
+    if (*rows > (int64_t)(db->options.memory_bytes / MEMORY_PARTS / KEY_BYTES))
+        *rows = -1;
+    return OK;
+}
+
+Status
+census_reserve(Db *db, const DbTable *table, KeyTable *keys, Error *err)
+{
+    int64_t rows;
+    TRY(count_if_keys_fit(db, table, &rows, err));
+    if (rows > 0)
+        key_table_reserve(keys, (size_t)rows);
+    return OK;
+}
+
+static bool
+is_exact(const Db *db, const DbTable *table, const IntList *key)
+{
+    for (int i = 0; i < key->count; i++)
+        if (!db_column_is_exact(db, &table->columns.items[key->items[i]]))
+            return false;
+    return key->count > 0;
+}
+
+Status
+census_check_distinct(Db *db, const DbTable *table, const IntList *key, bool *are_distinct,
+                      Error *err)
+{
+    Census census = {0};
+    Count count = {db, &census, key->count};
+    if (is_exact(db, table, key))
+        TRY(census_reserve(db, table, &count.keys, err));
+    census.is_taken = count.keys.slot_count > 0;
+    Buf columns = {0};
+    db_sql_columns(db, &columns, NULL, table, key);
+    Status st =
+        census.is_taken ? scan(&count, buf_text(&columns), table->name, take_keys, err) : OK;
+    *are_distinct = census.is_taken;
+    buf_free(&columns);
+    key_table_free(&count.keys);
+    return st;
+}
+
 Status
 census_take(Db *db, const DbTable *staging, const IntList *key, const DbTable *target,
             Census *census, Error *err)
 {
     *census = (Census){0};
-    for (int i = 0; i < key->count; i++)
-        if (!db_column_is_exact(db, &staging->columns.items[key->items[i]]))
-            return OK;
-    if (!db_is(db, DB_DUCKDB) || !key->count)
-        return OK;
-    int64_t staged_rows, target_rows;
-    TRY(db_count_columnar(db, staging, &staged_rows, err));
-    TRY(db_count_columnar(db, target, &target_rows, err));
-    census->is_taken = target_rows >= 0 && target_rows / MOST_TARGET_ROWS_EACH <= staged_rows &&
-                       (size_t)staged_rows * KEY_BYTES <= db->options.memory_bytes / MEMORY_PARTS;
+    int64_t staged_rows = -1, target_rows = -1;
+    if (is_exact(db, staging, key))
+        TRY(count_if_keys_fit(db, staging, &staged_rows, err));
+    if (staged_rows >= 0)
+        TRY(db_count_columnar(db, target, &target_rows, err));
+    census->is_taken = target_rows >= 0 && target_rows / MOST_TARGET_ROWS_EACH <= staged_rows;
     if (!census->is_taken)
         return OK;
     Count count = {db, census, key->count, .last_rank = -1};

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/key_table.h"
 #include "db/table.h"
 
 typedef struct {
@@ -19,3 +20,10 @@ MUST_USE Status census_take(Db *db, const DbTable *staging, const IntList *key,
  * order. */
 MUST_USE Status census_insert_new(Db *db, const Census *census, const char *head, Error *err);
 void census_free(Census *census);
+
+/* `*are_distinct` is false if a key of the table is repeated, or if only the database can tell. */
+MUST_USE Status census_check_distinct(Db *db, const DbTable *table, const IntList *key,
+                                      bool *are_distinct, Error *err);
+/* Makes room for a key for each row of the table, if it is DuckDB's and they take only a small
+ * share of the memory. That spares the growing. */
+MUST_USE Status census_reserve(Db *db, const DbTable *table, KeyTable *keys, Error *err);

@@ -5,6 +5,7 @@
 #include "base/process.h"
 #include "data/cast.h"
 #include "data/key.h"
+#include "db/census.h"
 #include "db/sql.h"
 #include "steps/db/load_sink.h"
 #include "steps/db/statement.h"
@@ -35,9 +36,9 @@ typedef struct {
     DbTable *tables[2];
     IntList columns[2]; /* the key's come first */
     int key_count;
-    Schema schema; /* of the first table's rows */
-    KeyTable keys; /* of both tables; the first's have the first ids */
-    Buf held;      /* a HeldRow for each of those */
+    Schema schema;             /* of the first table's rows */
+    KeyTable keys, extra_keys; /* the first table's, and those that only the second has */
+    Buf held;                  /* a HeldRow for each of the first */
     Arena values;
     size_t charged_bytes;
     int64_t tally[TALLY_COUNT];
@@ -186,8 +187,9 @@ convert_batch(const Comparison *comparison, Arena *arena, Batch *batch, Error *e
 
 /* These two give false if a key is repeated. */
 static bool
-hold_rows(Comparison *comparison, const Str *values, size_t rows)
+hold_rows(Comparison *comparison, const Str *keys, const Str *values, uint32_t *ids, size_t rows)
 {
+    key_table_insert(&comparison->keys, keys, rows, ids);
     HeldRow *held = (HeldRow *)buf_reserve(&comparison->held, rows * sizeof(HeldRow));
     comparison->held.len += rows * sizeof(HeldRow);
     for (size_t row = 0; row < rows; row++)
@@ -197,12 +199,14 @@ hold_rows(Comparison *comparison, const Str *values, size_t rows)
 }
 
 static bool
-meet_rows(Comparison *comparison, const uint32_t *ids, const Str *values, size_t rows)
+meet_rows(Comparison *comparison, Str *keys, const Str *values, uint32_t *ids, size_t rows)
 {
     int64_t *tally = comparison->tally;
+    size_t extra = 0;
+    key_table_find(&comparison->keys, keys, rows, ids);
     for (size_t row = 0; row < rows; row++) {
-        if (ids[row] >= tally[ROWS]) {
-            tally[EXTRA]++;
+        if (ids[row] == KEY_MISSING) {
+            keys[extra++] = keys[row];
             continue;
         }
         HeldRow *held = (HeldRow *)comparison->held.data + ids[row];
@@ -211,27 +215,31 @@ meet_rows(Comparison *comparison, const uint32_t *ids, const Str *values, size_t
         held->is_met = true;
         tally[CHANGED] += !str_equal((Str){held->values, held->size_bytes}, values[row]);
     }
-    return (int64_t)comparison->keys.count == tally[ROWS] + tally[EXTRA];
+    tally[EXTRA] += (int64_t)extra;
+    key_table_insert(&comparison->extra_keys, keys, extra, ids);
+    return (int64_t)comparison->extra_keys.count == tally[EXTRA];
 }
 
 static Status
 take_batch(Comparison *comparison, int side, Arena *arena, Batch *batch, Error *err)
 {
     int key_count = comparison->key_count;
+    size_t rows = batch->rows;
     TRY(convert_batch(comparison, arena, batch, err));
     KeyPart *parts = RAW_ARRAY(arena, KeyPart, (size_t)batch->count);
     for (int i = 0; i < batch->count; i++)
         parts[i] = (KeyPart){.column = i};
+    Str *keys = memcpy(RAW_ARRAY(arena, Str, rows), key_encode(arena, batch, parts, key_count),
+                       rows * sizeof(Str));
     const Str *values = key_encode(arena, batch, parts + key_count, batch->count - key_count);
-    uint32_t *ids = RAW_ARRAY(arena, uint32_t, batch->rows);
-    key_table_insert(&comparison->keys, key_encode(arena, batch, parts, key_count), batch->rows,
-                     ids);
-    comparison->tally[ROWS + side] += (int64_t)batch->rows;
-    if (side ? !meet_rows(comparison, ids, values, batch->rows)
-             : !hold_rows(comparison, values, batch->rows))
+    uint32_t *ids = RAW_ARRAY(arena, uint32_t, rows);
+    comparison->tally[ROWS + side] += (int64_t)rows;
+    if (side ? !meet_rows(comparison, keys, values, ids, rows)
+             : !hold_rows(comparison, keys, values, ids, rows))
         return error_set(err, ERR_RUN, "two rows of %s have the same key",
                          db_name_shown(arena, comparison->tables[side]->name));
-    size_t held = key_table_size_bytes(&comparison->keys) + comparison->held.capacity +
+    size_t held = key_table_size_bytes(&comparison->keys) +
+                  key_table_size_bytes(&comparison->extra_keys) + comparison->held.capacity +
                   comparison->values.size_bytes;
     size_t more = held - MIN(held, comparison->charged_bytes);
     TRY(budget_charge(comparison->task->step->settings->budget, more, "a compared table", err));
@@ -275,6 +283,7 @@ compare(Comparison *comparison, const char *const *names, Error *err)
     TRY(prepare_side(comparison, 0, names, err));
     TRY(prepare_side(comparison, 1, names, err));
     TRY(pair_columns(comparison, err));
+    TRY(census_reserve(comparison->dbs[0], comparison->tables[0], &comparison->keys, err));
     Status st = read_side(comparison, 0, err);
     if (st == OK)
         st = read_side(comparison, 1, err);
@@ -283,6 +292,7 @@ compare(Comparison *comparison, const char *const *names, Error *err)
     tally[DIFFERENCES] = tally[MISSING] + tally[CHANGED] + tally[EXTRA];
     budget_refund(comparison->task->step->settings->budget, comparison->charged_bytes);
     key_table_free(&comparison->keys);
+    key_table_free(&comparison->extra_keys);
     buf_free(&comparison->held);
     arena_free(&comparison->values);
     return st;

@@ -8,6 +8,8 @@
 enum { MOST_ROWS_SCANNED = 2000 };
 /* Past this many keys, those that sorted input has left behind are dropped. */
 enum { MOST_PASSED_KEYS = 1 << 15 };
+/* Fetches that have cost less than this are not worth a count of the table. */
+enum { LEAST_COST_WEIGHED = 3000 };
 /* A known key takes about KEY_BYTES beside its values, and a whole table at most one part in
  * BUDGET_PARTS of the budget. */
 enum { KEY_BYTES = 100, BUDGET_PARTS = 4 };
@@ -262,26 +264,33 @@ forget_if_large(Matcher *matcher)
     }
 }
 
+/* Whether to read the table whole rather than fetch these keys. */
 static Status
-read_whole_if_cheaper(Matcher *matcher, size_t key_count, Error *err)
+weigh_fetch(Matcher *matcher, Batch *probe, bool *reads_whole, Error *err)
 {
     const MatcherSpec *spec = &matcher->spec;
-    size_t spent = matcher->spent + key_count;
-    if (matcher->method != MATCH_BY_LIST || matcher->is_whole || matcher->stays_partial ||
-        spent < MATCHER_QUERY_COST || (int64_t)spent < matcher->table_rows)
+    *reads_whole = false;
+    if (matcher->method != MATCH_BY_LIST || matcher->stays_partial)
+        return OK;
+    matcher->spent += matcher_fetch_cost(matcher, probe);
+    if ((int64_t)matcher->spent < MAX(matcher->table_rows, LEAST_COST_WEIGHED))
         return OK;
     TRY(db_count_columnar(spec->db, spec->table, &matcher->table_rows, err));
     size_t rows = (size_t)matcher->table_rows;
     matcher->stays_partial =
         matcher->table_rows < 0 ||
         rows * (stored_bytes(matcher) + KEY_BYTES) > spec->budget->limit_bytes / BUDGET_PARTS;
-    if (matcher->stays_partial || spent < rows)
-        return OK;
+    *reads_whole = !matcher->stays_partial && matcher->spent >= rows;
+    return OK;
+}
+
+static Status
+read_whole(Matcher *matcher, Error *err)
+{
     drop_known(matcher);
-    key_table_reserve(&matcher->known, rows);
+    key_table_reserve(&matcher->known, (size_t)matcher->table_rows);
     Status st = matcher_fetch_all(matcher, err);
     matcher->is_whole = st == OK;
-    matcher->is_passing = false;
     if (st == OK || st == ERR_CANCELLED)
         return st;
     /* It did not fit, or a row that may never be asked for has a value that we cannot hold. */
@@ -301,7 +310,6 @@ identify(Matcher *matcher, Batch *probe, uint32_t **ids, Error *err)
         matcher_forget(matcher);
     if (matcher->method != MATCH_IN_MEMORY)
         forget_if_large(matcher);
-    TRY(read_whole_if_cheaper(matcher, probe->rows, err));
     if (matcher->method == MATCH_IN_MEMORY || (matcher->is_whole && !matcher->spec.writes)) {
         *ids = RAW_ARRAY(probe->arena, uint32_t, probe->rows);
         key_table_find(&matcher->known, matcher_encode(keys), keys->rows, *ids);
@@ -318,9 +326,16 @@ identify(Matcher *matcher, Batch *probe, uint32_t **ids, Error *err)
         if ((*ids)[row] == first + count)
             pick[count++] = (uint32_t)row;
     matcher->is_passing = false;
-    if (count)
-        TRY(matcher_fetch(matcher, count < probe->rows ? batch_pick(probe, pick, count) : probe,
-                          first, err));
+    if (!count)
+        return OK;
+    Batch *fresh = count < probe->rows ? batch_pick(probe, pick, count) : probe;
+    bool reads_whole;
+    TRY(weigh_fetch(matcher, fresh, &reads_whole, err));
+    if (reads_whole) {
+        TRY(read_whole(matcher, err));
+        return identify(matcher, probe, ids, err);
+    }
+    TRY(matcher_fetch(matcher, fresh, first, err));
     matcher->is_passing &= count > probe->rows / 10 * 9;
     return OK;
 }

@@ -79,7 +79,11 @@ matcher_look_ahead(Matches *const *found, size_t row, size_t count)
     if (row + 2 * AHEAD >= count)
         return;
     __builtin_prefetch(found[row + 2 * AHEAD]);
-    __builtin_prefetch(found[row + AHEAD]->first);
+    const Stored *stored = found[row + AHEAD]->first;
+    if (stored) {
+        __builtin_prefetch(stored);
+        __builtin_prefetch((const char *)stored + 64);
+    }
 }
 /* `stored` or the first after it that meets the conditions which are tested here, or NULL. */
 const Stored *matcher_next(const Matcher *matcher, const Stored *stored, Batch *probe, size_t row);

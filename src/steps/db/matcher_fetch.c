@@ -6,9 +6,9 @@
 
 /* A list of integers becomes a range if they fill this much of it. */
 enum { DENSE_ONE_IN = 4 };
-/* To a column store, a key in a list costs as much as this many rows read, and a row read as much
- * as this many scanned. */
-enum { COST_RATIO = 20 };
+/* To a column store, a query and a key in its list cost as much as reading so many rows, and
+ * reading one as much as scanning SCANS_A_ROW. */
+enum { QUERY_COST = 1000, LISTED_KEY_COST = 50, SCANS_A_ROW = 20 };
 
 typedef struct {
     Matcher *matcher;
@@ -81,7 +81,6 @@ fetch_one(Matcher *matcher, Batch *probe, size_t row, size_t id, Arena *scratch,
     if (!matcher->by_row)
         TRY(prepare_by_row(matcher, params.count, err));
     TRY(db_query_start(matcher->by_row, &params, err));
-    matcher->spent += MATCHER_QUERY_COST;
     *matcher_known(matcher)[id] = (Matches){0};
     return read_rows(&(Fetch){matcher, id, own_all}, matcher->by_row, scratch, err);
 }
@@ -142,18 +141,29 @@ select_with_keys(const Matcher *matcher)
     return sql;
 }
 
+/* Whether the values are integers that fill enough of their range. */
 static bool
-add_range(Buf *sql, const Column *values, size_t rows)
+find_range(const Column *values, size_t rows, int64_t *low, int64_t *high)
 {
-    int64_t low = INT64_MAX, high = INT64_MIN;
-    for (size_t row = 0; row < rows; row++) {
-        low = MIN(low, values->ints[row]);
-        high = MAX(high, values->ints[row]);
-    }
-    if ((uint64_t)high - (uint64_t)low >= rows * DENSE_ONE_IN)
+    if (values->type.kind != TYPE_INT)
         return false;
-    buf_printf(sql, " BETWEEN %lld AND %lld", (long long)low, (long long)high);
-    return true;
+    *low = INT64_MAX;
+    *high = INT64_MIN;
+    for (size_t row = 0; row < rows; row++) {
+        *low = MIN(*low, values->ints[row]);
+        *high = MAX(*high, values->ints[row]);
+    }
+    return (uint64_t)*high - (uint64_t)*low < rows * DENSE_ONE_IN;
+}
+
+size_t
+matcher_fetch_cost(const Matcher *matcher, Batch *probe)
+{
+    int64_t low, high;
+    if (find_range(batch_column(probe, matcher->keys.items[0].slot), probe->rows, &low, &high))
+        return QUERY_COST;
+    return QUERY_COST + probe->rows * LISTED_KEY_COST +
+           (size_t)MAX(matcher->table_rows, 0) / SCANS_A_ROW;
 }
 
 /* The `*count` distinct values that are not NULL. `*with_null` counts that too. */
@@ -173,8 +183,8 @@ distinct_values(Batch *column, size_t *count, size_t *with_null)
 }
 
 /* The column is one of these values. With several key columns this lets more rows through than
- * were asked for; they find no owner. Returns how many it lists, which is none for a range. */
-static size_t
+ * were asked for; they find no owner. Returns whether it became a range. */
+static bool
 add_list(const Db *db, Buf *sql, const char *name, Batch *column, bool is_distinct)
 {
     const Column *all = batch_column(column, 0);
@@ -185,8 +195,11 @@ add_list(const Db *db, Buf *sql, const char *name, Batch *column, bool is_distin
     if (count < distinct)
         buf_printf(sql, "%s IS NULL%s", name, count ? " OR " : "");
     buf_add_text(sql, count ? name : "");
-    bool lists = count && (values->type.kind != TYPE_INT || !add_range(sql, values, count));
-    if (lists) {
+    int64_t low, high;
+    bool is_range = count && find_range(values, count, &low, &high);
+    if (is_range) {
+        buf_printf(sql, " BETWEEN %lld AND %lld", (long long)low, (long long)high);
+    } else if (count) {
         for (size_t row = 0; row < count; row++) {
             buf_add_text(sql, row ? "," : " IN (");
             db_sql_literal(db, sql, values->type, column_get(values, row));
@@ -194,7 +207,7 @@ add_list(const Db *db, Buf *sql, const char *name, Batch *column, bool is_distin
         buf_add_char(sql, ')');
     }
     buf_add_char(sql, ')');
-    return lists ? count : 0;
+    return is_range;
 }
 
 static Status
@@ -202,13 +215,11 @@ fetch_by_list(Matcher *matcher, Batch *keys, size_t first_id, Error *err)
 {
     const Db *db = matcher->spec.db;
     Buf sql = select_with_keys(matcher);
-    size_t listed = 0;
     for (int i = 0; i < keys->count; i++)
-        listed += add_list(db, &sql, db_quoted(db, keys->arena, matcher->keys.items[i].fit.name),
-                           batch_project(keys, &i, 1), keys->count == 1);
-    matcher->is_passing = !listed;
-    matcher->spent += MATCHER_QUERY_COST + listed * COST_RATIO +
-                      (listed ? (size_t)MAX(matcher->table_rows, 0) / COST_RATIO : 0);
+        matcher->is_passing |=
+            add_list(db, &sql, db_quoted(db, keys->arena, matcher->keys.items[i].fit.name),
+                     batch_project(keys, &i, 1), keys->count == 1) &&
+            keys->count == 1;
     return run_query(&(Fetch){matcher, first_id, own_by_key}, &sql, err);
 }
 

@@ -3,9 +3,6 @@
 
 #include "steps/db/matcher.h"
 
-/* What a query of a column store costs, in rows that could be read and kept in that time. */
-enum { MATCHER_QUERY_COST = 2000 };
-
 /* By the id of their key. */
 static inline Matches **
 matcher_known(const Matcher *matcher)
@@ -15,6 +12,8 @@ matcher_known(const Matcher *matcher)
 
 /* Fills the Matches of `probe`'s keys, which are distinct and have the ids from `first_id` on. */
 MUST_USE Status matcher_fetch(Matcher *matcher, Batch *probe, size_t first_id, Error *err);
+/* What that would cost a column store, in rows that could be read and kept in the time. */
+size_t matcher_fetch_cost(const Matcher *matcher, Batch *probe);
 MUST_USE Status matcher_fetch_all(Matcher *matcher, Error *err);
 
 /* The columns of a probe that pick a Matches. */

@@ -1,5 +1,6 @@
 /* Gets a sync ready: the tables, the key, the watermark, and which way the rows will go. */
 #include "data/cast.h"
+#include "db/census.h"
 #include "db/sql.h"
 #include "steps/sync/sync.h"
 
@@ -167,8 +168,15 @@ refuse_repeated_keys(Step *step, Error *err)
 {
     SyncState *state = step->state;
     Schema key = {0};
-    for (int i = 0; i < state->key.count; i++)
+    IntList columns = {0};
+    for (int i = 0; i < state->key.count; i++) {
         *LIST_ADD(step->arena, &key) = state->read.items[state->key.items[i]];
+        *LIST_ADD(step->arena, &columns) = db_table_find(state->source_table, key.items[i].name);
+    }
+    bool are_distinct;
+    TRY(census_check_distinct(state->source, state->source_table, &columns, &are_distinct, err));
+    if (are_distinct)
+        return OK;
     Buf grouping = {0};
     for (int i = 0; i < key.count; i++)
         buf_printf(&grouping, "%s%s", i ? ", " : " GROUP BY ",
@@ -343,6 +351,8 @@ choose_mode(Step *step, Error *err)
 {
     const SyncConfig *config = step->config;
     SyncState *state = step->state;
+    if (state->reads_all && state->key.count)
+        TRY(census_reserve(state->target, state->target_table, &state->rows.index, err));
     TRY(start_query(step, state->target, false, &state->target_query, err));
     TRY(db_query_next(state->target_query, step->arena, &state->first_rows, err));
     if (!state->first_rows && state->reads_all)
