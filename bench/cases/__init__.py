@@ -13,5 +13,7 @@ CASES = [replace(case, name=f"{family}/{case.name}")
 UNMEASURED = {
     "mail": "its time is the mail server's",
     "http": "its time is the web server's",
+    "ssh": "its time is the SSH server's",
+    "step_counts": "it gives a row for each step, however many rows pass",
     "wait": "it only waits",
 }

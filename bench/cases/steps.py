@@ -161,4 +161,10 @@ CASES = [
          ["transform_xml: doc\nstylesheet: sku.xsl", "select: [id, result]"],
          "SELECT id, regexp_extract(doc, 'S\\d+') FROM $documents",
          share=0.01, timed=False, files={"sku.xsl": XSLT}),
+    Case("tidy_html", [STOCK], ["tidy_html: \"'<p>' || id\"",
+                                "compute: {n: \"regexp_extract(xml, '<p>([0-9]+)</p>', 1)\"}",
+                                "select: [n]"],
+         "SELECT id AS n FROM $stock", share=0.01, timed=False),
+    Case("to_insert", [STOCK], ["to_insert: t\ncolumns: [id]", "select: [statement]"],
+         "SELECT 'INSERT INTO t(id) VALUES (' || id || ')' || chr(59) AS statement FROM $stock"),
 ]

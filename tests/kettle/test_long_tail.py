@@ -112,6 +112,12 @@ def test_abort_without_an_error(run, option):
     assert run("t.ktr", ktr(grid("a", "b", "c"), abort, output())) == "a\nb\n"
 
 
+def test_abort_without_an_error_beside_a_branch_that_keeps_nothing(run):
+    abort = "Abort", tags(row_threshold="0", abort_option="ABORT")
+    steps = grid("a", "b", extra=tags(distribute="N")), abort, output(), DUMMY
+    assert run("t.ktr", ktr(*steps, hops=[(1, 2), (2, 3), (1, 4)])) == "a\n"
+
+
 def test_abort_without_an_error_leaves_no_half_of_another_branch(run):
     def file(threshold):
         abort = "Abort", tags(row_threshold=threshold, abort_option="ABORT")

@@ -39,6 +39,12 @@ decode(RowCall *call, const Value *args, Characters texts[2])
 static double
 edit_distance(Arena *arena, Characters a, Characters b, int variant)
 {
+    for (; a.count && a.codes[a.count - 1] == b.codes[b.count - 1]; b.count--)
+        a.count--; /* a shared end or start needs no edit */
+    for (; a.count && *a.codes == *b.codes; a.codes++, b.codes++) {
+        a.count--;
+        b.count--;
+    }
     size_t *rows[3];
     for (int i = 0; i < 3; i++)
         rows[i] = RAW_ARRAY(arena, size_t, a.count + 1);

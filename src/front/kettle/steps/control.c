@@ -38,15 +38,25 @@ kettle_lower_blocking_step(KettleStep *step)
     setting_ignore(step->settings, "directory prefix cache_size compress");
 }
 
-/* Whether all the file's rows go one way, so that stopping here has one outcome. */
+static bool
+discards_rows(const KettleStep *step)
+{
+    return text_equal_nocase(step->type, "Dummy") && !step->out.count;
+}
+
+/* Whether all the rows that the file keeps go one way, so that stopping here has one outcome. */
 static bool
 is_on_the_only_path(const KettleStep *step)
 {
     int ends = 0;
     for (int i = 0; i < step->file->steps.count; i++) {
-        if (step->file->steps.items[i]->out.count > 1)
+        const KettleStep *each = step->file->steps.items[i];
+        int ways = 0;
+        for (int j = 0; j < each->out.count; j++)
+            ways += !discards_rows(each->out.items[j]->to);
+        if (ways > 1)
             return false;
-        ends += !step->file->steps.items[i]->out.count;
+        ends += !ways && !discards_rows(each);
     }
     return ends == 1 && !step->file->mapping;
 }
