@@ -21,11 +21,11 @@ def read(samovar, name):
     return [tuple(json.loads(line).values()) for line in samovar.read(name).splitlines()]
 
 
-def run(samovar, rows, *steps, **options):
+def run(samovar, rows, *steps, flags=(), **options):
     with open(samovar.folder / "in.csv", "w", newline="") as file:
         csv.writer(file).writerows([list(COLUMNS), *rows])
     samovar.write("p.yml", json.dumps({"steps": [{"read": "in.csv", "columns": COLUMNS}, *steps]}))
-    return samovar.run("run", "p.yml", env=BATCHES, **options)
+    return samovar.run("run", "p.yml", *flags, env=BATCHES, **options)
 
 
 def stock(samovar, constraints=""):
@@ -132,3 +132,26 @@ def test_a_plain_insert_goes_where_its_name_leads(samovar):
     assert samovar.query("from t") == []
     step = {"execute_each": "insert into u values (?)", "params": ["id"]}
     assert "line 11" in run(samovar, rows, step, status=1).stderr
+
+
+def test_updates_of_columns_that_duckdb_casts_from_text(samovar):
+    define(samovar, "create table t (id decimal(9,2) primary key, u uuid, l int[], "
+                    "e enum ('a', 'b'), j json);"
+                    "insert into t (id) from range(50);")
+    uuid = "00000000-0000-0000-0000-00000000000a"
+    columns = {"u": f"'{uuid}'", "l": "'[1, 2]'", "e": "'b'", "j": "'{}'"}
+    run(samovar, [(i, None, 0) for i in range(10, 60)],
+        {"update": "t", "key": "id", "columns": columns})
+    assert samovar.query(f"select count(*), min(id)::int from t where u = '{uuid}' and "
+                         "l = [1, 2] and e = 'b' and j = '{}'") == [(40, 10)]
+
+
+def test_a_table_that_outgrows_the_budget_once_it_is_read(samovar):
+    define(samovar, "create table t as select range * 5 as id, repeat('x', 9000) as city, 0 as n "
+                    "from range(1000);")
+    rows = changes("scattered")
+    run(samovar, rows, {"upsert": "t", "key": "id"}, flags=["--memory", "4M"])
+    kept = 1000 - sum(key % 5 == 0 and key < 5000 for key, *_ in rows)
+    short = samovar.query("from t where length(city) is distinct from 9000 order by id")
+    assert short == sorted(rows)
+    assert samovar.query("select count(*) from t") == [(kept + len(rows),)]

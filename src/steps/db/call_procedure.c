@@ -26,6 +26,7 @@ typedef struct {
     /* MySQL passes outputs through variables: these set them, and read them. */
     const char *before_sql, *call_sql, *after_sql;
     IntList before_params, call_params;
+    DbQuery *before, *call;
 } CallState;
 
 static const Option argument_options[] = {
@@ -162,15 +163,23 @@ typedef struct {
     Column **outputs;
 } Calls;
 
+/* Gives the first rows of the result, of which there may be none. */
 static Status
-run_with(const Calls *calls, const char *sql, const IntList *inputs, size_t row, Batch **result,
-         Error *err)
+run_with(const Calls *calls, const char *sql, DbQuery **prepared, const IntList *inputs, size_t row,
+         Batch **result, Error *err)
 {
+    Arena *arena = calls->task->arena;
     DbParams params = {0};
-    params_add_row(calls->task->arena, &params,
-                   batch_project(calls->values, inputs->items, inputs->count), row);
-    return db_query_all(((CallState *)calls->task->step->state)->db, calls->task->arena, sql,
-                        &params, NULL, result, err);
+    params_add_row(arena, &params, batch_project(calls->values, inputs->items, inputs->count), row);
+    if (!*prepared)
+        TRY(db_query_open(((CallState *)calls->task->step->state)->db, sql, prepared, err));
+    TRY(db_query_start(*prepared, &params, err));
+    TRY(db_query_next(*prepared, arena, result, err));
+    for (Batch *more = *result; more;)
+        TRY(db_query_next(*prepared, arena, &more, err));
+    if (!*result)
+        *result = batch_new(arena, 0, db_query_schema(*prepared)->count);
+    return OK;
 }
 
 static Status
@@ -178,13 +187,15 @@ call_for_row(void *context, size_t row, size_t count, Error *err)
 {
     const Calls *calls = context;
     Step *step = calls->task->step;
-    const CallState *state = step->state;
+    CallState *state = step->state;
     Batch *result;
     if (state->before_sql)
-        TRY(run_with(calls, state->before_sql, &state->before_params, row, &result, err));
-    TRY(run_with(calls, state->call_sql, &state->call_params, row, &result, err));
-    if (state->after_sql)
-        TRY(run_with(calls, state->after_sql, &(IntList){0}, row, &result, err));
+        TRY(run_with(calls, state->before_sql, &state->before, &state->before_params, row, &result,
+                     err));
+    TRY(run_with(calls, state->call_sql, &state->call, &state->call_params, row, &result, err));
+    if (state->after_sql) /* never prepared ahead, since its types are those of the values */
+        TRY(db_query_all(state->db, calls->task->arena, state->after_sql, NULL, NULL, &result,
+                         err));
     if (result->count < state->outputs.count)
         return error_set(err, ERR_RUN, "the call gave %d values, not %d", result->count,
                          state->outputs.count);
@@ -216,6 +227,14 @@ call_push(Task *task, Batch *batch, Error *err)
     return task_emit_valid(task, batch, out, err);
 }
 
+static void
+call_close(Step *step)
+{
+    const CallState *state = step->state;
+    db_query_close(state->before);
+    db_query_close(state->call);
+}
+
 const StepType step_type_call_procedure = {
     .name = "call_procedure",
     .help = "Calls a stored procedure or function for each row, and adds what it gives back.",
@@ -227,4 +246,5 @@ const StepType step_type_call_procedure = {
     .bind = call_bind,
     .open = call_open,
     .push = call_push,
+    .close = call_close,
 };
