@@ -34,6 +34,7 @@ struct FileFeed {
     InputOptions options;
     SimdLevel simd;
     FileList files;
+    FileList stand_in; /* the last that the paths name: it shows the columns when none is new */
     bool listed, started;
     ByteSource **kept; /* for each file: one that was sampled, and cannot be opened again */
     Cursor cursor;

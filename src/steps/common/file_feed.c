@@ -210,17 +210,24 @@ file_feed_list(Step *step, const FileFeedConfig *config, FileList *files, Error 
             return no_match(step, config->prefix, "no file's path starts with", err);
         step_note(step, "no file's path starts with %s", config->prefix);
     }
-    if (config->path_match)
-        TRY(keep_matching(step, config, files, err));
-    return file_history_apply(step, &config->history, files, err);
+    return config->path_match ? keep_matching(step, config, files, err) : OK;
 }
 
 void
 file_feed_set_files(FileFeed *feed, FileList files)
 {
     feed->files = files;
-    feed->kept = NEW_ARRAY(feed->step->arena, ByteSource *, files.count);
+    feed->kept = NEW_ARRAY(feed->step->arena, ByteSource *, files.count + 1);
     feed->listed = true;
+}
+
+static Status
+list_new_files(FileFeed *feed, FileList *files, Error *err)
+{
+    TRY(file_feed_list(feed->step, feed->config, files, err));
+    if (files->count && files->items[files->count - 1].size_bytes >= 0)
+        *LIST_ADD(feed->step->arena, &feed->stand_in) = files->items[files->count - 1];
+    return file_history_apply(feed->step, &feed->config->history, files, err);
 }
 
 static Status
@@ -232,7 +239,7 @@ find_files(FileFeed *feed, Error *err)
     if (feed->step->share)
         files = file_split_list(feed->step);
     else if (!feed->config->path_column)
-        TRY(file_feed_list(feed->step, feed->config, &files, err));
+        TRY(list_new_files(feed, &files, err));
     if (feed->expects_files && !files.count)
         return error_set(err, ERR_RUN,
                          "the names of the files are read twice, but came only once; "
@@ -302,8 +309,9 @@ file_feed_sample(FileFeed *feed, size_t size_bytes, FileSample *sample, Error *e
                          "columns and their types");
     TRY(find_files(feed, err));
     *sample = (FileSample){0};
-    for (int i = 0; i < feed->files.count && size_bytes; i++) {
-        const FileEntry *file = &feed->files.items[i];
+    const FileList *files = feed->files.count ? &feed->files : &feed->stand_in;
+    for (int i = 0; i < files->count && size_bytes; i++) {
+        const FileEntry *file = &files->items[i];
         if (file->size_bytes < 0 && feed->step->settings->mode == MODE_CHECK)
             return error_set(err, ERR_OFFLINE, "the columns depend on %s", file_entry_name(file));
         ByteSource *raw = NULL;

@@ -159,6 +159,7 @@ struct FileSink {
     Compression compression;
     Arena *arena;
     Str opening;
+    const char *refusal;
     Staged *staged;
     ZipWriter *zip;
     ByteSink *to;
@@ -221,6 +222,12 @@ void
 file_sink_set_opening(FileSink *sink, Str text)
 {
     sink->opening = text;
+}
+
+void
+file_sink_refuse_rows(FileSink *sink, const Error *reason)
+{
+    sink->refusal = arena_text(sink->arena, str_of(reason->message));
 }
 
 static bool
@@ -363,6 +370,8 @@ file_sink_buffer(FileSink *sink, Task *task)
 static Status
 lead_rows(FileSink *sink, Str between, Error *err)
 {
+    if (sink->refusal)
+        return error_set(err, ERR_RUN, "%s", sink->refusal);
     bool is_first = !sink->has_rows;
     sink->has_rows = true;
     if (is_first && sink->step->share) {

@@ -42,6 +42,8 @@ MUST_USE Status file_sink_read_start(const FileSink *sink, size_t size_bytes, Bu
                                      Error *err);
 /* Right after opening: ends the last line of a file that is appended to, if it has no end. */
 MUST_USE Status file_sink_start_line(FileSink *sink, Str newline, Error *err);
+/* Makes the first row fail for this reason. */
+void file_sink_refuse_rows(FileSink *sink, const Error *reason);
 /* Writes UTF-8 text from `open` or `finish`. */
 MUST_USE Status file_sink_put(FileSink *sink, Str text, Error *err);
 

@@ -259,7 +259,11 @@ write_csv_open(Step *step, Error *err)
     TRY(file_sink_start_line(state->sink, state->style.newline, err));
     if (!config->header)
         return OK;
-    return file_sink_is_empty(state->sink) ? write_header(step, err) : check_header(step, err);
+    if (file_sink_is_empty(state->sink))
+        return write_header(step, err);
+    if (check_header(step, err) != OK)
+        file_sink_refuse_rows(state->sink, err); /* a run with no input may lack columns */
+    return OK;
 }
 
 static const Column *
