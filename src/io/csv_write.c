@@ -3,7 +3,8 @@
 #include "io/csv_write.h"
 
 #include "data/cast.h"
-#include "data/number.h"
+#include "data/digits.h"
+#include "io/text.h"
 
 #include <emmintrin.h>
 
@@ -137,12 +138,11 @@ put_text(char *to, const CsvStyle *style, Str text, const Specials *specials)
     return is_ordinary ? to + text.len : put_special(to, style, text, specials);
 }
 
-static inline char *
-put_bare(char *to, Str text)
+static ALWAYS_INLINE char *
+put_int(char *to, int64_t value)
 {
-    for (size_t at = 0; at < text.len; at += 16)
-        memcpy(to + at, text.ptr + at, 16);
-    return to + text.len;
+    uint64_t magnitude = digits_write_sign(&to, value);
+    return digits_write(to, magnitude);
 }
 
 static size_t
@@ -154,8 +154,11 @@ room_needed(const CsvStyle *style, const Column *const *columns, int count, size
     for (int i = 0; i < count; i++)
         if (type_is_stored_as_text(columns[i]->type))
             for (size_t row = start; row < end; row++) {
-                text_bytes += columns[i]->texts[row].len;
-                __builtin_prefetch(columns[i]->texts[row].ptr); /* looked-up text lies anywhere */
+                Str text = columns[i]->texts[row];
+                text_bytes += text.len;
+                /* Looked-up text lies anywhere, and its last 16 bytes may be on the next line. */
+                __builtin_prefetch(text.ptr);
+                __builtin_prefetch((const void *)((uintptr_t)text.ptr + (text.len | 15)));
             }
     return (end - start) * (each * (size_t)count + style->newline.len) +
            2 * text_bytes * MAX(style->newline_in_field.len, 1);
@@ -178,11 +181,11 @@ csv_write_rows(const CsvStyle *shared, const Column *const *columns, int count, 
                 if (column_is_null(column, row))
                     out = put_mark(out, style.null_text);
                 else if (style.bare && style.bare[i] && type_is_stored_as_text(column->type))
-                    out = put_bare(out, column->texts[row]);
+                    out = text_put_padded(out, column->texts[row]);
                 else if (type_is_stored_as_text(column->type))
                     out = put_text(out, shared, column->texts[row], &specials);
                 else if (column->type.kind == TYPE_INT)
-                    out = int_print(out, column->ints[row]);
+                    out = put_int(out, column->ints[row]);
                 else
                     out = value_print(out, column->type, column_get(column, row));
                 if (!out) {

@@ -19,3 +19,12 @@ typedef struct {
 MUST_USE Status text_check_utf8(Str text, TextPlace place, Error *err);
 /* The message for a byte that the encoding does not allow. */
 MUST_USE Status text_bad_byte(TextPlace place, char byte, const char *encoding, Error *err);
+
+/* Copies padded text, and gives its end. It scribbles on up to 16 bytes more. */
+static inline char *
+text_put_padded(char *to, Str text)
+{
+    for (size_t at = 0; at < text.len; at += 16)
+        memcpy(to + at, text.ptr + at, 16);
+    return to + text.len;
+}

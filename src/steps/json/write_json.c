@@ -1,11 +1,15 @@
 /* write_json: an object for each row, as JSON Lines or in one array. */
 #include "data/cast.h"
 #include "data/json_scan.h"
+#include "data/number.h"
 #include "io/compression.h"
+#include "io/text.h"
 #include "steps/common/file_sink.h"
 #include "json/value.h"
 
 #include <math.h>
+
+enum { PIECE_BYTES = 4096 }; /* so that a long text does not reserve six times its size */
 
 typedef enum { LAYOUT_AUTO, LAYOUT_LINES, LAYOUT_ARRAY } Layout;
 typedef enum { NAN_TEXT, NAN_NULL, NAN_REFUSE } NanRule;
@@ -47,7 +51,10 @@ add_member(Step *step, int index, Error *err)
     WriteJsonState *state = step->state;
     const Field *field = &step->inputs.items[0]->items[index];
     Str key = json_quote(step->arena, arena_str(step->arena, str_of(field->name)));
-    Member member = {index, str_of(arena_printf(step->arena, ",%.*s:", STR_ARG(key)))};
+    const WriteJsonConfig *config = step->config;
+    Member member = {index, config->value
+                                ? (Str){0}
+                                : str_of(arena_printf(step->arena, ",%.*s:", STR_ARG(key)))};
     if (type_is_temporal(field->type) || field->type.kind == TYPE_BINARY) {
         Format format = {.timezone = field->format.timezone};
         if (field->type.kind == TYPE_BINARY)
@@ -89,10 +96,9 @@ write_json_open(Step *step, Error *err)
     return state->array ? file_sink_put(state->sink, STR("["), err) : OK;
 }
 
-static void
-add_string(Buf *out, Str text)
+static __attribute__((noinline)) void
+add_long_string(Buf *out, Str text)
 {
-    enum { PIECE_BYTES = 4096 }; /* so that a long text does not reserve six times its size */
     buf_add_char(out, '"');
     for (size_t at = 0; at < text.len; at += PIECE_BYTES) {
         Str piece = str_slice(text, at, MIN(at + PIECE_BYTES, text.len));
@@ -101,23 +107,40 @@ add_string(Buf *out, Str text)
     buf_add_char(out, '"');
 }
 
+static inline void
+add_string(Buf *out, Str text)
+{
+    if (text.len > PIECE_BYTES) {
+        add_long_string(out, text);
+        return;
+    }
+    char *to = buf_reserve(out, text.len * 6 + 2);
+    *to++ = '"';
+    to = json_escape(to, text);
+    *to++ = '"';
+    out->len = (size_t)(to - out->data);
+}
+
 static bool
 is_nan_or_infinite(const Column *column, size_t row)
 {
     return column->type.kind == TYPE_DOUBLE && !isfinite(column->doubles[row]);
 }
 
-static void
+/* `out` has room for VALUE_TEXT_BYTES. */
+static inline void
 add_value(Buf *out, Arena *arena, const Column *column, size_t row)
 {
-    if (column->type.kind == TYPE_TEXT) {
+    char *to = out->data + out->len;
+    if (column->type.kind == TYPE_INT) {
+        out->len = (size_t)(int_print(to, column->ints[row]) - out->data);
+    } else if (column->type.kind == TYPE_TEXT) {
         add_string(out, column->texts[row]);
     } else if (type_is_stored_as_text(column->type)) {
         buf_add_str(out, json_compact(arena, str_trim(column->texts[row])));
     } else if (is_nan_or_infinite(column, row)) {
         add_string(out, value_to_text(arena, column->type, column_get(column, row)));
     } else {
-        char *to = buf_reserve(out, VALUE_TEXT_BYTES);
         out->len = (size_t)(value_print(to, column->type, column_get(column, row)) - out->data);
     }
 }
@@ -133,8 +156,9 @@ add_row(Task *task, Buf *out, const Column *const *columns, size_t row)
                     (config->nan == NAN_NULL && is_nan_or_infinite(columns[i], row));
         if (!config->value && null && config->omit_nulls)
             continue;
-        if (!config->value)
-            buf_add_str(out, state->members.items[i].label);
+        Str label = state->members.items[i].label;
+        out->len = (size_t)(text_put_padded(buf_reserve(out, label.len + VALUE_TEXT_BYTES), label) -
+                            out->data);
         if (null)
             buf_add_str(out, STR("null"));
         else
