@@ -35,6 +35,9 @@ Batch *duck_query_decode(const DbQuery *query, Arena *arena, DbRows *rows, size_
 void duck_query_close(DbQuery *query);
 /* Runs one statement, without the Db's lock and without flushing its loads. */
 MUST_USE Status duck_execute(const DuckConnection *connection, const char *sql, Error *err);
+/* The same, for a query that gives one BIGINT. */
+MUST_USE Status duck_fetch_number(const DuckConnection *connection, const char *sql,
+                                  int64_t *number, Error *err);
 
 /* catalog.c */
 MUST_USE Status duck_describe(Db *db, Arena *arena, DbName name, DbTable **table, Error *err);

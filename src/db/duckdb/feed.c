@@ -4,11 +4,13 @@
  * order sent, and one statement, INSERT ... SELECT * FROM samovar_feed(n), takes them from the
  * queue on a thread of its own. So DuckDB compresses and writes while the workers parse, and rows
  * keep their order. A small load never starts the thread: its statement runs when it is flushed.
+ * A large one goes on, after its first row group, as a relay (relay.h).
  *
  * A connection runs one statement at a time. While one load's is running the others queue, and the
  * first whose queue is full ends that statement and starts its own. */
 #include "base/mem.h"
 #include "db/duckdb/connection.h"
+#include "db/duckdb/relay.h"
 
 #define START_BYTES ((size_t)1 << 20)
 #define QUEUE_BYTES ((size_t)8 << 20)
@@ -34,11 +36,10 @@ struct DbPacket {
 struct DuckFeed {
     DbLoad *load;
     DuckConnection *connection;
-    int count;
-    const char **names;
     DuckType *targets; /* the columns' types */
-    DuckType *sent;    /* the same, or text for DuckDB to cast */
+    DuckSource source; /* its types are the same, or text for DuckDB to cast */
     const char *before, *after;
+    bool may_relay;
     pthread_t thread, runner; /* in the background; and that or the caller's */
 
     pthread_mutex_t lock;
@@ -54,7 +55,8 @@ struct DuckFeed {
     /* Only the running statement uses these. */
     Parcel *reading;
     size_t read_rows;
-    Parcel *read; /* DuckDB may still point to their text, until it asks for more */
+    size_t scanned_rows; /* by the table function */
+    Parcel *read;        /* DuckDB may still point to their text, until it asks for more */
 };
 
 static void
@@ -102,12 +104,12 @@ recycle_read_parcels(DuckFeed *feed)
 }
 
 static void
-copy_rows(const DuckFeed *feed, size_t count, duckdb_data_chunk output, size_t at)
+copy_rows(const DuckFeed *feed, size_t count, const duckdb_vector *vectors, size_t at)
 {
-    for (int i = 0; i < feed->count; i++) {
+    for (int i = 0; i < feed->source.count; i++) {
         const ParcelColumn *column = &feed->reading->columns[i];
-        duckdb_vector vector = duck.duckdb_data_chunk_get_vector(output, (idx_t)i);
-        size_t width = duck_type_width(&feed->sent[i]);
+        duckdb_vector vector = vectors[i];
+        size_t width = duck_type_width(&feed->source.types[i]);
         memcpy((char *)duck.duckdb_vector_get_data(vector) + at * width,
                column->values + feed->read_rows * width, count * width);
         if (column->nulls)
@@ -116,15 +118,15 @@ copy_rows(const DuckFeed *feed, size_t count, duckdb_data_chunk output, size_t a
 }
 
 /* Gives full chunks, so that DuckDB sees the same whatever the size of our batches. */
-static void
-feed_scan(duckdb_function_info info, duckdb_data_chunk output)
+static Status
+fill_vectors(void *context, const duckdb_vector *vectors, size_t *rows, Error *err)
 {
-    DuckFeed *feed = duck.duckdb_function_get_bind_data(info);
+    DuckFeed *feed = context;
     recycle_read_parcels(feed);
     size_t filled = 0, room = duck.duckdb_vector_size();
     while (filled < room && (feed->reading || (feed->reading = next_parcel(feed)))) {
         size_t count = MIN(room - filled, feed->reading->rows - feed->read_rows);
-        copy_rows(feed, count, output, filled);
+        copy_rows(feed, count, vectors, filled);
         filled += count;
         feed->read_rows += count;
         if (feed->read_rows == feed->reading->rows) {
@@ -134,9 +136,25 @@ feed_scan(duckdb_function_info info, duckdb_data_chunk output)
             feed->read_rows = 0;
         }
     }
-    if (filled < room && feed->abandoned)
-        duck.duckdb_function_set_error(info, "the load was abandoned");
-    duck.duckdb_data_chunk_set_size(output, filled);
+    *rows = filled;
+    return filled < room && feed->abandoned ? error_set(err, ERR_RUN, "the load was abandoned")
+                                            : OK;
+}
+
+static bool
+awaits_relay(const DuckFeed *feed)
+{
+    return feed->may_relay && feed->scanned_rows == DUCK_ROW_GROUP_ROWS;
+}
+
+static void
+feed_scan(duckdb_function_info info, duckdb_data_chunk output)
+{
+    DuckFeed *feed = duck.duckdb_function_get_bind_data(info);
+    if (awaits_relay(feed))
+        return;
+    duck_source_give(&feed->source, info, output);
+    feed->scanned_rows += duck.duckdb_data_chunk_get_size(output);
 }
 
 static void
@@ -155,9 +173,9 @@ feed_bind(duckdb_bind_info info)
         duck.duckdb_bind_set_error(info, "samovar_feed is only for Samovar's own loads");
         return;
     }
-    for (int i = 0; i < feed->count; i++) {
-        duckdb_logical_type type = duck_type_logical(&feed->sent[i]);
-        duck.duckdb_bind_add_result_column(info, feed->names[i], type);
+    for (int i = 0; i < feed->source.count; i++) {
+        duckdb_logical_type type = duck_type_logical(&feed->source.types[i]);
+        duck.duckdb_bind_add_result_column(info, feed->source.names[i], type);
         duck.duckdb_destroy_logical_type(&type);
     }
     duck.duckdb_bind_set_bind_data(info, feed, NULL);
@@ -204,18 +222,46 @@ swap_listed(DuckInstance *instance, const DuckFeed *old, DuckFeed *feed)
     return number;
 }
 
+static Status
+scan_feed(DuckFeed *feed, Error *err)
+{
+    DuckInstance *instance = feed->connection->instance;
+    feed->runner = pthread_self();
+    feed->scanned_rows = 0;
+    Buf sql = {0};
+    buf_printf(&sql, "%sSELECT * FROM samovar_feed(%d)%s", feed->before,
+               swap_listed(instance, NULL, feed), feed->after);
+    Status st = duck_execute(feed->connection, buf_text(&sql), err);
+    swap_listed(instance, feed, NULL);
+    buf_free(&sql);
+    return st;
+}
+
+/* Rows that a constraint may refuse stay on one thread, so that the first of them is named. */
+static Status
+load_rest(DuckFeed *feed, Error *err)
+{
+    Buf sql = {0};
+    int64_t constraints, rows;
+    buf_add_text(&sql, "SELECT count(*) FROM duckdb_constraints() "
+                       "WHERE constraint_type <> 'NOT NULL' AND lower(table_name) = lower(");
+    buf_add_quoted(&sql, str_of(feed->load->table->name.name), '\'');
+    buf_add_char(&sql, ')');
+    Status st = duck_fetch_number(feed->connection, buf_text(&sql), &constraints, err);
+    buf_free(&sql);
+    TRY(st);
+    feed->may_relay = !constraints;
+    return feed->may_relay ? duck_relay(feed->load->db, &feed->source, feed->before, "", &rows, err)
+                           : scan_feed(feed, err);
+}
+
 static void *
 run_statement(void *argument)
 {
     DuckFeed *feed = argument;
-    DuckInstance *instance = feed->connection->instance;
-    feed->runner = pthread_self();
-    Buf sql = {0};
-    buf_printf(&sql, "%sSELECT * FROM samovar_feed(%d)%s", feed->before,
-               swap_listed(instance, NULL, feed), feed->after);
-    Status st = duck_execute(feed->connection, buf_text(&sql), &feed->error);
-    swap_listed(instance, feed, NULL);
-    buf_free(&sql);
+    Status st = scan_feed(feed, &feed->error);
+    if (st == OK && awaits_relay(feed))
+        st = load_rest(feed, &feed->error);
     pthread_mutex_lock(&feed->lock);
     feed->status = st;
     feed->finished = true;
@@ -254,12 +300,15 @@ duck_load_open(DbLoad *load, Error *err)
     Arena *arena = &load->arena;
     DuckFeed *feed = load->state = NEW(arena, DuckFeed);
     int count = load->columns.count;
+    const char **names = NEW_ARRAY(arena, const char *, count);
+    DuckType *sent = NEW_ARRAY(arena, DuckType, count);
     *feed = (DuckFeed){.load = load,
                        .connection = load->db->state,
-                       .count = count,
-                       .names = NEW_ARRAY(arena, const char *, count),
                        .targets = NEW_ARRAY(arena, DuckType, count),
-                       .sent = NEW_ARRAY(arena, DuckType, count),
+                       .source = {fill_vectors, feed, count, names, sent},
+                       /* A default may count rows, and so must see them in order. */
+                       .may_relay = duck_relay_helps(load->db) && !load->table->name.temporary &&
+                                    count == load->table->columns.count,
                        .after = "",
                        .lock = PTHREAD_MUTEX_INITIALIZER,
                        .changed = PTHREAD_COND_INITIALIZER};
@@ -267,10 +316,10 @@ duck_load_open(DbLoad *load, Error *err)
         const DbColumn *column = &load->table->columns.items[load->columns.items[i]];
         DuckType type = feed->targets[i] = duck_column_type(column);
         bool as_text = type_is_stored_as_text(type.ours) && type.ours.kind != TYPE_BINARY;
-        feed->names[i] = column->name;
-        feed->sent[i] =
-            as_text ? duck_type_of(TYPE_OF(type.ours.kind == TYPE_JSON ? TYPE_JSON : TYPE_TEXT))
-                    : type;
+        names[i] = column->name;
+        sent[i] = as_text
+                      ? duck_type_of(TYPE_OF(type.ours.kind == TYPE_JSON ? TYPE_JSON : TYPE_TEXT))
+                      : type;
     }
     Buf sql = {0};
     buf_add_text(&sql, "INSERT INTO ");
@@ -288,6 +337,7 @@ duck_load_redirect(DbLoad *load, const char *before, const char *after)
     DuckFeed *feed = load->state;
     feed->before = arena_text(&load->arena, str_of(before));
     feed->after = arena_text(&load->arena, str_of(after));
+    feed->may_relay = false;
     load->unflushed = true;
 }
 
@@ -295,8 +345,8 @@ void
 duck_load_check(const DbLoad *load, Batch *rows, RowErrors *errors)
 {
     const DuckFeed *feed = load->state;
-    for (int i = 0; i < feed->count; i++)
-        duck_check_column(&feed->targets[i], rows, i, feed->names[i], errors);
+    for (int i = 0; i < feed->source.count; i++)
+        duck_check_column(&feed->targets[i], rows, i, feed->source.names[i], errors);
 }
 
 static Parcel *
@@ -327,12 +377,12 @@ duck_load_encode(const DbLoad *load, Batch *rows)
     Parcel *parcel = empty_parcel(feed);
     Arena *arena = &parcel->arena;
     parcel->rows = rows->rows;
-    parcel->columns = NEW_ARRAY(arena, ParcelColumn, feed->count);
-    for (int i = 0; i < feed->count; i++) {
+    parcel->columns = NEW_ARRAY(arena, ParcelColumn, feed->source.count);
+    for (int i = 0; i < feed->source.count; i++) {
         const Column *from = batch_column(rows, i);
         ParcelColumn *to = &parcel->columns[i];
-        to->values = arena_alloc(arena, rows->rows * duck_type_width(&feed->sent[i]));
-        duck_write_values(&feed->sent[i], from, rows->rows, arena, to->values);
+        to->values = arena_alloc(arena, rows->rows * duck_type_width(&feed->source.types[i]));
+        duck_write_values(&feed->source.types[i], from, rows->rows, arena, to->values);
         if (from->nulls)
             to->nulls = memcpy(arena_alloc(arena, rows->rows), from->nulls, rows->rows);
     }

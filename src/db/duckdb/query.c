@@ -110,6 +110,23 @@ duck_execute(const DuckConnection *connection, const char *sql, Error *err)
     return st;
 }
 
+Status
+duck_fetch_number(const DuckConnection *connection, const char *sql, int64_t *number, Error *err)
+{
+    duckdb_result result;
+    Status st = OK;
+    if (duck.duckdb_query(connection->connection, sql, &result) == DuckDBSuccess) {
+        duckdb_data_chunk chunk = duck.duckdb_fetch_chunk(result);
+        *number =
+            *(int64_t *)duck.duckdb_vector_get_data(duck.duckdb_data_chunk_get_vector(chunk, 0));
+        duck.duckdb_destroy_data_chunk(&chunk);
+    } else {
+        st = failure(connection, duck.duckdb_result_error(&result), err);
+    }
+    duck.duckdb_destroy_result(&result);
+    return st;
+}
+
 static void
 begin_schema(DbQuery *query, idx_t count)
 {

@@ -25,6 +25,7 @@ typedef LIST(SfField) SfFields;
 typedef struct {
     const char *sql;
     SfFields fields;
+    struct SfPlainScan *scan; /* if each row is made from one of that scan, by itself */
 } SfRows;
 
 typedef enum {

@@ -1,6 +1,7 @@
 /* Binds one SELECT: its items, clauses and grouping. */
 #include "data/number.h"
 #include "front/snowflake/bind/scope.h"
+#include "front/snowflake/stage/scan.h"
 
 typedef struct {
     SfBinder *b;
@@ -276,6 +277,17 @@ distinct_sql(SfBinder *b, const SfFields *fields)
     return has_variant ? sf_sql(b, "DISTINCT ON (%s) ", list) : "DISTINCT ";
 }
 
+static bool
+takes_rows_singly(const Select *select)
+{
+    for (int i = 0; i < select->outputs.count; i++) {
+        SfTerm term = select->outputs.items[i].term;
+        if (term.aggregate || term.window || term.is_volatile)
+            return false;
+    }
+    return true;
+}
+
 SfRows
 sf_bind_select(SfBinder *b, const SfQuery *query)
 {
@@ -311,7 +323,10 @@ sf_bind_select(SfBinder *b, const SfQuery *query)
     b->highest_position = outer_position;
     if (!rows.fields.count)
         sf_fail(b, query->at, "the query has no columns");
-    rows.sql = sf_sql(b, "SELECT %s%s%s%s%s", query->distinct ? distinct_sql(b, &rows.fields) : "",
-                      list, from, clauses, sf_bind_limits(b, query));
+    clauses = sf_sql(b, "%s%s", clauses, sf_bind_limits(b, query));
+    rows.sql = sf_sql(b, "SELECT %s%s%s%s", query->distinct ? distinct_sql(b, &rows.fields) : "",
+                      list, from, clauses);
+    if (!query->distinct && !*clauses && takes_rows_singly(&select))
+        rows.scan = sf_plain_scan(relation, list, from);
     return rows;
 }

@@ -20,8 +20,8 @@ sf_nest_add_root(SfBinder *b, SfNest *nest, SfTerm value)
     return origin;
 }
 
-static bool
-same_origin(const NestOrigin *a, const NestOrigin *b)
+bool
+nest_origins_equal(const NestOrigin *a, const NestOrigin *b)
 {
     bool same = a->level == b->level && a->root == b->root && a->part == b->part &&
                 a->path.count == b->path.count;
@@ -91,7 +91,7 @@ sf_nest_output(SfBinder *b, NestOrigin from, SfTarget to)
     SfNest *nest = from.nest;
     int number = 0;
     while (number < nest->outputs.count &&
-           !(same_origin(&nest->outputs.items[number].from, &from) &&
+           !(nest_origins_equal(&nest->outputs.items[number].from, &from) &&
              same_target(nest->outputs.items[number].to, to)))
         number++;
     if (number == nest->outputs.count)

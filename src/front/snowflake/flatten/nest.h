@@ -68,6 +68,7 @@ struct SfNest {
 
 /* ---- Binding (nest.c) ---- */
 
+bool nest_origins_equal(const NestOrigin *a, const NestOrigin *b);
 SfNest *sf_nest_new(SfBinder *b);
 /* Makes the nest the relation's SQL. */
 void sf_nest_attach(SfNest *nest, SfRelation *relation);

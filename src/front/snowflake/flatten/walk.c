@@ -28,10 +28,18 @@ struct NestWalk {
     int open;      /* the deepest level that is on a row, or -1 before the first */
     int stale;     /* the outputs of this level and those below are out of date */
     Value *values;
+    bool *is_sibling; /* of each output: its path and the one before differ only in the last step */
+    Variant parent;   /* where the last output's last step began */
     const char **problems; /* of each output */
     int problem_count;
     Buf text;
 };
+
+static bool
+are_siblings(NestOrigin a, NestOrigin b)
+{
+    return a.path.count-- && b.path.count-- && nest_origins_equal(&a, &b);
+}
 
 NestWalk *
 nest_walk_new(const NestPlan *plan)
@@ -41,6 +49,10 @@ nest_walk_new(const NestPlan *plan)
     walk->levels = NEW_ARRAY(&walk->own, Level, plan->level_count + 1);
     walk->values = NEW_ARRAY(&walk->own, Value, plan->outputs.count);
     walk->problems = NEW_ARRAY(&walk->own, const char *, plan->outputs.count);
+    walk->is_sibling = NEW_ARRAY(&walk->own, bool, plan->outputs.count);
+    for (int i = 1; i < plan->outputs.count; i++)
+        walk->is_sibling[i] =
+            are_siblings(plan->outputs.items[i - 1].from, plan->outputs.items[i].from);
     return walk;
 }
 
@@ -99,8 +111,9 @@ enter(NestWalk *walk, Level *level, const NestLevel *plan, Variant container)
     level->frames[level->depth++] = (Frame){container, view};
 }
 
-static Variant
-value_at(const NestWalk *walk, const NestOrigin *origin)
+/* Follows the first `steps` of the origin's path. */
+static inline Variant
+value_at(const NestWalk *walk, const NestOrigin *origin, int steps)
 {
     const Level *level = &walk->levels[origin->level];
     Variant value;
@@ -112,7 +125,9 @@ value_at(const NestWalk *walk, const NestOrigin *origin)
         value = level->frames[level->depth - 1].container;
     else
         value = level->frames[level->depth - 1].entry.value;
-    return variant_follow(value, &origin->path);
+    for (int i = 0; i < steps; i++)
+        value = variant_step(value, &origin->path.items[i]);
+    return value;
 }
 
 static void
@@ -123,7 +138,8 @@ open_level(NestWalk *walk, int number)
     level->depth = 0;
     level->has_rows = level->empty = false;
     level->first = true;
-    level->container = variant_follow(value_at(walk, &plan->input), &plan->path);
+    level->container =
+        variant_follow(value_at(walk, &plan->input, plan->input.path.count), &plan->path);
     enter(walk, level, plan, level->container);
 }
 
@@ -171,8 +187,15 @@ size_t
 nest_walk_count(NestWalk *walk)
 {
     size_t count = 0;
-    while (nest_walk_next(walk))
+    int last = walk->plan->level_count;
+    Level *level = &walk->levels[last];
+    while (nest_walk_next(walk)) {
         count++;
+        if (!last || level->empty || walk->plan->levels[last - 1].recursive)
+            continue;
+        for (Frame *frame = level->frames; frame->next < frame->view.count;)
+            count += variant_entry(&frame->view, frame->next++).value.len > 0;
+    }
     return count;
 }
 
@@ -207,6 +230,17 @@ position_value(NestWalk *walk, const NestOrigin *from)
                                   : (Value){.integer = (int64_t)frame->next - 1};
 }
 
+static Variant
+output_value(NestWalk *walk, int index)
+{
+    const NestOrigin *from = &walk->plan->outputs.items[index].from;
+    int last = from->path.count - 1;
+    if (!walk->is_sibling[index])
+        walk->parent = value_at(walk, from, last);
+    return last < 0 || !walk->parent.len ? walk->parent
+                                         : variant_step(walk->parent, &from->path.items[last]);
+}
+
 static void
 compute(NestWalk *walk, int index)
 {
@@ -219,8 +253,7 @@ compute(NestWalk *walk, int index)
     walk->problem_count -= walk->problems[index] != NULL;
     walk->problems[index] = NULL;
     Error err;
-    if (sf_variant_to_value(walk->arena, value_at(walk, &output->from), &output->to, value, &err) ==
-        OK)
+    if (sf_variant_to_value(walk->arena, output_value(walk, index), &output->to, value, &err) == OK)
         return;
     const char *place =
         walk->place.file

@@ -111,7 +111,9 @@ sf_copy_rows(SfBinder *b, const SfCopy *copy, SfScan *scan)
     const SfTerm *values = bind_values(b, copy, scan, &relation);
     SfRows rows = {0};
     Buf items = {0};
+    bool is_volatile = false;
     for (int i = 0; i < copy->columns.count; i++) {
+        is_volatile |= values[i].is_volatile;
         const SfColumn *column = &copy->table->columns.items[copy->columns.items[i]];
         SfTerm value = values[i].origin ? sf_coerce(b, values[i], column->type) : values[i];
         *LIST_ADD(b->arena, &rows.fields) = (SfField){column->name, value.type};
@@ -125,9 +127,10 @@ sf_copy_rows(SfBinder *b, const SfCopy *copy, SfScan *scan)
             sf_kernel(b, "is loaded", (DuckScalar){is_loaded, copy}, place, 2, sf_type(SF_BOOLEAN))
                 .sql;
     }
-    rows.sql =
-        sf_sql(b, "SELECT %s FROM %s WHERE %s", list,
-               sf_relation_sql(b, &relation, sf_sql(b, "%s %s", list, condition)), condition);
+    const char *from =
+        sf_sql(b, " FROM %s", sf_relation_sql(b, &relation, sf_sql(b, "%s %s", list, condition)));
+    rows.sql = sf_sql(b, "SELECT %s%s WHERE %s", list, from, condition);
+    rows.scan = scan->tolerant || is_volatile ? NULL : sf_plain_scan(&relation, list, from);
     return rows;
 }
 

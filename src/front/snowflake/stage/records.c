@@ -300,18 +300,24 @@ unescape(ScanParser *parser, Str text)
     return arena_text_end(&parser->scratch, length);
 }
 
-static Status
-read_field(ScanParser *parser, Str raw, bool has_escapes, Variant *value, Error *err)
+static inline bool
+is_null_field(const SfFileFormat *format, CsvValue field)
 {
-    const SfFileFormat *format = &parser->scan->format;
-    CsvValue field = csv_field_value(&parser->scratch, &parser->dialect, raw);
-    if (field.malformed)
-        return error_set(err, ERR_ROW, "something follows the closing quote in %s", SHOW(raw));
     bool null = !field.text.len && !field.quoted && format->empty_field_as_null;
     for (int i = 0; i < format->null_if.count && !null; i++)
         null = field.text.len ? *field.text.ptr == *format->null_if.items[i] &&
                                     str_equal(field.text, str_of(format->null_if.items[i]))
                               : !*format->null_if.items[i];
+    return null;
+}
+
+static Status
+read_field(ScanParser *parser, Str raw, bool has_escapes, Variant *value, Error *err)
+{
+    CsvValue field = csv_field_value(&parser->scratch, &parser->dialect, raw);
+    if (field.malformed)
+        return error_set(err, ERR_ROW, "something follows the closing quote in %s", SHOW(raw));
+    bool null = is_null_field(&parser->scan->format, field);
     if (has_escapes && !field.quoted)
         field.text = unescape(parser, field.text);
     *value = null ? VARIANT_NONE : variant_of_text(&parser->scratch, field.text);
@@ -366,6 +372,70 @@ read_record(ScanParser *parser, const CsvTable *table, const CsvRecord *record, 
     return variant_object(&parser->scratch, entries, count, fields, err);
 }
 
+/* NULL if a field is malformed, or does not convert. */
+static Column *
+field_column(ScanParser *parser, const CsvTable *table, int index, bool has_escapes)
+{
+    const NestOutput *output = &parser->plan->outputs.items[index];
+    Arena *arena = &parser->rows->arena;
+    Column *column = column_new(arena, parser->plan->types[index], table->count);
+    column->nulls = arena_zalloc(arena, table->count);
+    for (size_t row = 0; row < table->count; row++) {
+        Str raw =
+            csv_raw_field(table, &table->records[row], (size_t)(output->from.root - SCAN_FIELDS));
+        CsvValue field = csv_field_value(&parser->scratch, &parser->dialect, raw);
+        Variant variant;
+        Error ignored;
+        bool is_plain = !field.malformed && (!has_escapes || field.quoted) &&
+                        !is_null_field(&parser->scan->format, field);
+        if (is_plain && output->to.type.kind == SF_TEXT)
+            column->texts[row] = arena_str(arena, field.text);
+        else if (!(is_plain && scan_put_integer(field.text, &output->to, column, row)) &&
+                 !(read_field(parser, raw, has_escapes, &variant, &ignored) == OK &&
+                   scan_put_variant(arena, variant, &output->to, column, row)))
+            return NULL;
+    }
+    return column;
+}
+
+/* Whether every output is a field, which every record has, and no record is broken or blank. */
+static bool
+is_plain_table(const ScanParser *parser, const CsvTable *table)
+{
+    const SfScan *scan = parser->scan;
+    const NestPlan *plan = parser->plan;
+    bool plain = parser->valid && !table->unterminated && !scan->as_objects && !plan->level_count;
+    size_t fields = 1;
+    for (int i = 0; plain && i < plan->outputs.count; i++) {
+        const NestOrigin *from = &plan->outputs.items[i].from;
+        plain = from->root >= SCAN_FIELDS && !from->path.count;
+        fields = MAX(fields, (size_t)(from->root - SCAN_FIELDS + 1));
+    }
+    for (size_t i = 0; plain && i < table->count; i++) {
+        const CsvRecord *record = &table->records[i];
+        plain = record->count >= fields &&
+                (!scan->expected_fields || record->count == (size_t)scan->expected_fields) &&
+                (record->count > 1 || csv_raw_record(table, record).len);
+    }
+    return plain;
+}
+
+/* The fast route, a column at a time. False if the block needs the general one. */
+static bool
+take_columns(ScanParser *parser, const CsvTable *table, bool has_escapes)
+{
+    ScanRows *rows = parser->rows;
+    int count = parser->plan->outputs.count;
+    if (!is_plain_table(parser, table))
+        return false;
+    for (int i = 0; i < count; i++)
+        if (!(rows->columns[i] = field_column(parser, table, i, has_escapes)))
+            return false;
+    rows->columns[count] = column_new_null(&rows->arena, TYPE_OF(TYPE_TEXT), table->count);
+    rows->records = (int64_t)(rows->count = table->count);
+    return true;
+}
+
 static Status
 parse_csv(ScanParser *parser, Error *err)
 {
@@ -373,6 +443,8 @@ parse_csv(ScanParser *parser, Error *err)
     bool has_escapes =
         parser->dialect.bare_escape && memchr(text.ptr, parser->dialect.bare_escape, text.len);
     CsvTable table = csv_scan(&parser->scratch, &parser->dialect, text);
+    if (take_columns(parser, &table, has_escapes))
+        return OK;
     make_room(parser, table.count + 1);
     ArenaMark mark = arena_mark(&parser->scratch);
     for (size_t i = 0; i < table.count; i++, arena_release(&parser->scratch, mark)) {

@@ -8,10 +8,12 @@
 #include "base/mem.h"
 #include "db/duckdb/duckdb_driver.h"
 #include "db/duckdb/function.h"
+#include "db/duckdb/relay.h"
 
 #include <pthread.h>
 
 #define SMALL_FILE_BYTES (1 << 20)
+#define RELAY_FROM_BYTES (8 << 20)     /* of files */
 #define QUEUE_BYTES ((size_t)24 << 20) /* of rows that wait */
 #define VECTOR_BYTES ((size_t)8 << 20) /* of rows that DuckDB is given at once */
 
@@ -30,9 +32,11 @@ struct Turn {
     Error *failure;
 };
 
-typedef struct {
+typedef struct SfPlainScan {
     SfScan *scan;
     const NestPlan *plan;
+    const char *call;   /* of its table function */
+    DuckSource columns; /* with no context */
     pthread_mutex_t lock;
     Arena arena; /* holds each run of the scan, and stops it when the statement ends */
 } Source;
@@ -261,10 +265,10 @@ stop(Running *running)
     running->spare = running->reading = running->read = NULL;
 }
 
-static void
-give_rows(duckdb_function_info info, duckdb_data_chunk output)
+static Status
+fill_vectors(void *context, const duckdb_vector *vectors, size_t *rows, Error *err)
 {
-    Running *running = duck.duckdb_function_get_init_data(info);
+    Running *running = context;
     const Error *failure = NULL;
     size_t filled = 0, room = duck.duckdb_vector_size(), held_bytes = 0;
     recycle(running);
@@ -273,8 +277,8 @@ give_rows(duckdb_function_info info, duckdb_data_chunk output)
         Parcel *parcel = running->reading;
         size_t count = MIN(room - filled, parcel->rows.count - running->read_rows);
         for (int i = 0; count && i <= running->source->plan->outputs.count; i++)
-            duck_fill_vector(duck.duckdb_data_chunk_get_vector(output, (idx_t)i), filled,
-                             parcel->rows.columns[i], running->read_rows, count, false);
+            duck_fill_vector(vectors[i], filled, parcel->rows.columns[i], running->read_rows, count,
+                             false);
         filled += count;
         if ((running->read_rows += count) < parcel->rows.count)
             break;
@@ -287,11 +291,18 @@ give_rows(duckdb_function_info info, duckdb_data_chunk output)
         else
             recycle(running);
     }
+    *rows = filled;
     if (failure && !filled) /* else at the next call, in case a LIMIT is met by then */
-        duck.duckdb_function_set_error(info, failure->message);
-    else if (!filled)
+        return error_set(err, ERR_RUN, "%s", failure->message);
+    if (!filled)
         stop(running);
-    duck.duckdb_data_chunk_set_size(output, filled);
+    return OK;
+}
+
+static void
+give_rows(duckdb_function_info info, duckdb_data_chunk output)
+{
+    duck_source_give(duck.duckdb_function_get_init_data(info), info, output);
 }
 
 static void
@@ -303,10 +314,9 @@ release_running(void *object)
         arena_free(&running->names[i]);
 }
 
-static void
-start(duckdb_init_info info)
+static Status
+start(Source *source, DuckSource **started, Error *err)
 {
-    Source *source = duck.duckdb_init_get_extra_info(info);
     SfScan *scan = source->scan;
     Arena *arena = &source->arena;
     int wanted = scan->session->settings->threads;
@@ -322,14 +332,35 @@ start(duckdb_init_info info)
                          .has_room = PTHREAD_COND_INITIALIZER};
     scan->record_counts = running->record_counts;
     arena_defer(arena, release_running, running);
+    *started = memcpy(NEW(arena, DuckSource), &source->columns, sizeof(DuckSource));
+    (*started)->context = running;
     pthread_mutex_unlock(&source->lock);
     while (running->thread_count < wanted &&
            pthread_create(&running->threads[running->thread_count], NULL, work, running) == 0)
         running->thread_count++;
-    duck.duckdb_init_set_init_data(info, running, NULL);
+    return running->thread_count
+               ? OK
+               : error_set(err, ERR_RUN, "cannot start a thread to read the stage");
+}
+
+static void
+start_function(duckdb_init_info info)
+{
+    DuckSource *started;
+    Error err;
+    if (start(duck.duckdb_init_get_extra_info(info), &started, &err) != OK)
+        duck.duckdb_init_set_error(info, err.message);
+    duck.duckdb_init_set_init_data(info, started, NULL);
     duck.duckdb_init_set_max_threads(info, 1);
-    if (!running->thread_count)
-        duck.duckdb_init_set_error(info, "cannot start a thread to read the stage");
+}
+
+static int64_t
+size_in_bytes(const SfScan *scan)
+{
+    int64_t size_bytes = 0;
+    for (int i = 0; i < scan->files.count; i++)
+        size_bytes += scan->files.items[i].size_bytes;
+    return size_bytes;
 }
 
 static void
@@ -337,19 +368,26 @@ describe(duckdb_bind_info info)
 {
     enum { BYTES_A_ROW = 50 }; /* a guess, for the order of joins */
     const Source *source = duck.duckdb_bind_get_extra_info(info);
-    const NestPlan *plan = source->plan;
-    for (int i = 0; i <= plan->outputs.count; i++) {
-        duckdb_logical_type type = duck_logical_of(plan->types[i]);
-        duck.duckdb_bind_add_result_column(info,
-                                           i < plan->outputs.count ? plan->outputs.items[i].name
-                                                                   : source->scan->nest->problems,
-                                           type);
+    for (int i = 0; i < source->columns.count; i++) {
+        duckdb_logical_type type = duck_type_logical(&source->columns.types[i]);
+        duck.duckdb_bind_add_result_column(info, source->columns.names[i], type);
         duck.duckdb_destroy_logical_type(&type);
     }
-    int64_t size_bytes = 0;
-    for (int i = 0; i < source->scan->files.count; i++)
-        size_bytes += source->scan->files.items[i].size_bytes;
-    duck.duckdb_bind_set_cardinality(info, (idx_t)(size_bytes / BYTES_A_ROW + 1), false);
+    duck.duckdb_bind_set_cardinality(info, (idx_t)(size_in_bytes(source->scan) / BYTES_A_ROW + 1),
+                                     false);
+}
+
+static DuckSource
+columns_of(Arena *arena, const SfNest *nest, const NestPlan *plan)
+{
+    int count = plan->outputs.count + 1;
+    const char **names = NEW_ARRAY(arena, const char *, count);
+    DuckType *types = NEW_ARRAY(arena, DuckType, count);
+    for (int i = 0; i < count; i++) {
+        names[i] = i < plan->outputs.count ? plan->outputs.items[i].name : nest->problems;
+        types[i] = duck_type_of(plan->types[i]);
+    }
+    return (DuckSource){fill_vectors, NULL, count, names, types};
 }
 
 static Status
@@ -378,19 +416,51 @@ sf_scan_emit(SfBinder *b, const SfNest *nest, const NestPlan *plan, const char *
     if (!sf_keep(b, prepare_files(nest->state, plan, &err), &err))
         return "";
     Source *source = NEW(b->arena, Source);
-    *source = (Source){nest->state, plan, PTHREAD_MUTEX_INITIALIZER};
-    arena_defer(b->arena, release_source, source);
     const char *name = sf_sql(b, "scan%s", sf_fresh_name(b));
+    *source = (Source){nest->state, plan, sf_sql(b, "%s()", name), columns_of(b->arena, nest, plan),
+                       PTHREAD_MUTEX_INITIALIZER};
+    source->scan->emitted = source;
+    arena_defer(b->arena, release_source, source);
     duckdb_table_function function = duck.duckdb_create_table_function();
     duck.duckdb_table_function_set_name(function, name);
     duck.duckdb_table_function_set_extra_info(function, source, NULL);
     duck.duckdb_table_function_set_bind(function, describe);
-    duck.duckdb_table_function_set_init(function, start);
+    duck.duckdb_table_function_set_init(function, start_function);
     duck.duckdb_table_function_set_function(function, give_rows);
     if (duck.duckdb_register_table_function(duck_connection_of(b->session->db), function) !=
         DuckDBSuccess)
         sf_keep(b, error_set(&err, ERR_RUN, "DuckDB refused the function that reads a stage"),
                 &err);
     duck.duckdb_destroy_table_function(&function);
-    return sf_sql(b, "%s()", name);
+    return source->call;
+}
+
+/* ---- Large inserts ---- */
+
+SfPlainScan *
+sf_plain_scan(const SfRelation *relation, const char *list, const char *from)
+{
+    const SfNest *nest = sf_nest_of(relation);
+    Source *source = nest && nest->emit == sf_scan_emit ? ((SfScan *)nest->state)->emitted : NULL;
+    return source && text_equal(from + strlen(" FROM "), source->call) &&
+                   !strstr(list, "SELECT ") && !strstr(list, "FROM ")
+               ? source
+               : NULL;
+}
+
+Status
+sf_scan_insert(SfSession *session, SfPlainScan *scan, const char *sql, int64_t *inserted,
+               Error *err)
+{
+    const char *call = scan ? strstr(sql, scan->call) : NULL;
+    if (!call || strstr(call + 1, scan->call) || !duck_relay_helps(session->db) ||
+        size_in_bytes(scan->scan) < RELAY_FROM_BYTES)
+        return sf_execute(session, sql, inserted, err);
+    DuckSource *started;
+    TRY(start(scan, &started, err));
+    session->executed = true;
+    const char *before = arena_text(session->statement, (Str){sql, (size_t)(call - sql)});
+    return sf_duckdb_outcome(
+        session, duck_relay(session->db, started, before, call + strlen(scan->call), inserted, err),
+        err);
 }

@@ -6,6 +6,7 @@
  * in order (scan.c). */
 #pragma once
 
+#include "data/number.h"
 #include "front/snowflake/flatten/nest.h"
 #include "front/snowflake/stage/stage.h"
 #include "io/csv_scan.h"
@@ -27,6 +28,8 @@ typedef enum {
     SCAN_FIELDS    /* $1, $2... */
 } ScanRoot;
 
+typedef struct SfPlainScan SfPlainScan;
+
 typedef struct {
     SfLocation location;
     SfFileFormat format;
@@ -41,6 +44,7 @@ typedef struct {
     /* Set when it is bound. */
     SfSession *session;
     SfNest *nest;
+    SfPlainScan *emitted;
 } SfScan;
 
 /* source.c: makes the scan a relation, with $1 to $field_count and the METADATA$ columns. */
@@ -48,6 +52,11 @@ void sf_scan_bind(SfBinder *b, SfScan *scan, int field_count, SfRelation *relati
 SfTerm sf_scan_term(SfBinder *b, const SfScan *scan, int root, SfKind kind);
 /* scan.c: its nest's `emit`. */
 const char *sf_scan_emit(SfBinder *b, const SfNest *nest, const NestPlan *plan, const char *users);
+/* The relation's scan, if " FROM" it alone is `from` and `list` has no subquery; else NULL. */
+SfPlainScan *sf_plain_scan(const SfRelation *relation, const char *list, const char *from);
+/* Runs an INSERT: as a relay (db/duckdb/relay.h), if it is of a large plain scan's rows. */
+MUST_USE Status sf_scan_insert(SfSession *session, SfPlainScan *scan, const char *sql,
+                               int64_t *inserted, Error *err);
 
 /* ---- blocks.c ---- */
 
@@ -89,6 +98,17 @@ MUST_USE Status scan_parse(ScanParser *parser, ScanBlock *block, ScanRows *rows,
 void scan_parser_free(ScanParser *parser);
 
 /* ---- shredded.c: JSON straight to columns, where no VARIANT is needed ---- */
+
+/* These convert one value into a column that has NULL flags, all clear. False if they cannot. */
+bool scan_put_variant(Arena *arena, Variant variant, const SfTarget *to, Column *column,
+                      size_t row);
+
+static inline bool
+scan_put_integer(Str text, const SfTarget *to, Column *column, size_t row)
+{
+    return column->type.kind == TYPE_INT && !to->format && text.len <= (size_t)to->type.size &&
+           int_parse(text, &column->ints[row]);
+}
 
 typedef struct ScanShredder ScanShredder;
 

@@ -3,7 +3,6 @@
  * once, for its own level. Whatever is unusual, even a cast that fails, sends the block to the
  * general route, so the two cannot differ. */
 #include "base/mem.h"
-#include "data/number.h"
 #include "front/snowflake/stage/scan.h"
 #include "json/shred.h"
 
@@ -108,25 +107,38 @@ parse(ScanShredder *shredder, Str text, Variant *value)
            NULL;
 }
 
-static inline bool
-convert_cell(ScanShredder *shredder, Arena *arena, JsonCell cell, const SfTarget *to,
-             TypeKind physical, Value *value)
+bool
+scan_put_variant(Arena *arena, Variant variant, const SfTarget *to, Column *column, size_t row)
 {
-    Str text = json_cell_text(cell);
-    *value = (Value){.null = !text.len};
-    if (!text.len)
-        return true;
-    if (physical == TYPE_TEXT && *text.ptr == '"' && !cell.escaped) {
-        value->text = arena_str(arena, str_slice(text, 1, text.len - 1));
-        return true;
-    }
-    if (physical == TYPE_INT && text.len <= (size_t)to->type.size &&
-        int_parse(text, &value->integer))
-        return true;
-    Variant variant;
+    Value value;
     Error ignored;
-    return parse(shredder, text, &variant) &&
-           sf_variant_to_value(arena, variant, to, value, &ignored) == OK;
+    if (sf_variant_to_value(arena, variant, to, &value, &ignored) != OK)
+        return false;
+    column_put(column, row, value);
+    return true;
+}
+
+static bool
+convert_cells(ScanShredder *shredder, Arena *arena, const JsonTable *table, int index,
+              Column *column)
+{
+    const SfTarget *to = &shredder->plan->outputs.items[index].to;
+    int field = shredder->fields[index];
+    memset(column->values, 0, table->count * type_width(column->type));
+    for (size_t row = 0; row < table->count; row++) {
+        JsonCell cell = json_table_row(table, row)->cells[field];
+        Str text = json_cell_text(cell);
+        Variant variant;
+        if (!text.len)
+            column->nulls[row] = true;
+        else if (column->type.kind == TYPE_TEXT && *text.ptr == '"' && !cell.escaped)
+            column->texts[row] = arena_str(arena, str_slice(text, 1, text.len - 1));
+        else if (!scan_put_integer(text, to, column, row) &&
+                 !(parse(shredder, text, &variant) &&
+                   scan_put_variant(arena, variant, to, column, row)))
+            return false;
+    }
+    return true;
 }
 
 /* A value for each row of the output's own level; NULL if one does not convert. */
@@ -136,20 +148,15 @@ level_column(ScanShredder *shredder, Arena *arena, int index, const Variant *roo
     const NestOutput *output = &shredder->plan->outputs.items[index];
     const JsonTable *table = json_shredder_table(shredder->shredder, output->from.level);
     Column *column = column_new(arena, shredder->plan->types[index], table->count);
-    column->nulls = arena_alloc(arena, table->count);
-    bool of_document = is_of_document(&output->from);
+    column->nulls = arena_zalloc(arena, table->count);
+    if (is_of_document(&output->from))
+        return convert_cells(shredder, arena, table, index, column) ? column : NULL;
     for (size_t row = 0; row < table->count; row++) {
-        const JsonRow *found = json_table_row(table, row);
-        Value value = {.integer = found->index};
-        Error ignored;
-        if (of_document ? !convert_cell(shredder, arena, found->cells[shredder->fields[index]],
-                                        &output->to, column->type.kind, &value)
-                        : !output->from.level &&
-                              sf_variant_to_value(
-                                  arena, roots[row * SCAN_FIELDS + (size_t)output->from.root],
-                                  &output->to, &value, &ignored) != OK)
+        if (output->from.level)
+            column->ints[row] = json_table_row(table, row)->index;
+        else if (!scan_put_variant(arena, roots[row * SCAN_FIELDS + (size_t)output->from.root],
+                                   &output->to, column, row))
             return NULL;
-        column_put(column, row, value);
     }
     return column;
 }
