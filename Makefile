@@ -45,7 +45,7 @@ test-all: test
 	@scripts/setup.sh mysql
 	@TEST_MYSQL_KIND=mysql SAMOVAR=build/asan/samovar scripts/test.sh --numprocesses $(JOBS) -k mysql
 	@scripts/setup.sh files
-	@TEST_FILE_SERVERS=1 SAMOVAR=build/asan/samovar scripts/test.sh tests/remote/test_servers.py
+	@TEST_FILE_SERVERS=1 SAMOVAR=build/asan/samovar scripts/test.sh tests/remote/test_servers.py tests/remote/test_ssh.py
 	@scripts/setup.sh mongodb
 	@TEST_MONGODB=1 SAMOVAR=build/asan/samovar scripts/test.sh --numprocesses $(JOBS) tests/mongo
 	@scripts/setup.sh spark

@@ -28,6 +28,9 @@ export default typescript.config(
   },
   {
     files: ['src/steps/script/runtime/*.js'],
-    languageOptions: { sourceType: 'script', globals: { samovar: 'readonly', java: 'readonly' } },
+    languageOptions: {
+      sourceType: 'script',
+      globals: { samovar: 'readonly', java: 'readonly', org: 'readonly' },
+    },
   },
 );

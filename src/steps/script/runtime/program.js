@@ -156,7 +156,8 @@
 
   function syntaxError(code) {
     try {
-      return new Function(code) && null;
+      new Function(code);
+      return null;
     } catch (error) {
       return error.message;
     }
