@@ -4,10 +4,9 @@
 #include "base/mem.h"
 
 #include <bzlib.h>
+#include <isa-l/igzip_lib.h>
 #include <libdeflate.h>
 #include <limits.h>
-#define ZLIB_CONST
-#include <zlib.h>
 #include <zstd.h>
 
 enum { RAW_BYTES = 64 << 10, GZIP_LEVEL = 6, ZSTD_LEVEL = 3, BZIP2_LEVEL = 9 };
@@ -99,7 +98,9 @@ typedef struct {
     Buf packed;
     Str unread; /* of `packed` */
     bool raw_ended, in_member;
-    z_stream gzip;
+    struct inflate_state *gzip;
+    struct isal_gzip_header gzip_header;
+    bool in_gzip_header;
     bz_stream bzip2;
     ZSTD_DCtx *zstd;
 } Decompressor;
@@ -113,20 +114,29 @@ leave_unread(Decompressor *reader, size_t size_bytes)
 static Progress
 gzip_step(Decompressor *reader, char *to, unsigned size_bytes, size_t *got)
 {
-    z_stream *stream = &reader->gzip;
-    if (!reader->in_member &&
-        (stream->state ? inflateReset(stream) : inflateInit2(stream, MAX_WBITS + 16)) != Z_OK)
-        mem_exhausted();
-    stream->next_in = (const Bytef *)reader->unread.ptr;
-    stream->avail_in = (unsigned)reader->unread.len;
-    stream->next_out = (Bytef *)to;
+    if (!reader->gzip)
+        reader->gzip = mem_alloc(sizeof *reader->gzip);
+    struct inflate_state *stream = reader->gzip;
+    if (!reader->in_member) {
+        if (*reader->unread.ptr != '\x1f') /* it would call a few stray bytes a header cut short */
+            return MEMBER_DAMAGED;
+        isal_inflate_init(stream);
+        stream->crc_flag = ISAL_GZIP_NO_HDR_VER;
+        isal_gzip_header_init(&reader->gzip_header);
+        reader->in_gzip_header = true;
+    }
+    stream->next_in = (uint8_t *)reader->unread.ptr;
+    stream->avail_in = (uint32_t)reader->unread.len;
+    stream->next_out = (uint8_t *)to;
     stream->avail_out = size_bytes;
-    int result = inflate(stream, Z_NO_FLUSH);
+    int result = reader->in_gzip_header ? isal_read_gzip_header(stream, &reader->gzip_header)
+                                        : isal_inflate(stream);
     leave_unread(reader, stream->avail_in);
     *got = size_bytes - stream->avail_out;
-    if (result == Z_STREAM_END)
-        return MEMBER_ENDED;
-    return result == Z_OK || result == Z_BUF_ERROR ? MEMBER_GOES_ON : MEMBER_DAMAGED;
+    reader->in_gzip_header &= result == ISAL_END_INPUT;
+    if (result != ISAL_DECOMP_OK && result != ISAL_END_INPUT)
+        return MEMBER_DAMAGED;
+    return stream->block_state == ISAL_BLOCK_FINISH ? MEMBER_ENDED : MEMBER_GOES_ON;
 }
 
 static Progress
@@ -212,7 +222,7 @@ static void
 decompressor_close(ByteSource *source)
 {
     Decompressor *reader = (Decompressor *)source;
-    inflateEnd(&reader->gzip);
+    free(reader->gzip);
     BZ2_bzDecompressEnd(&reader->bzip2);
     ZSTD_freeDCtx(reader->zstd);
     buf_free(&reader->packed);
