@@ -251,6 +251,14 @@ convert_one(const Cast *cast, Arena *arena, Value from, Value *to)
     return to->null ? FAULT_NONE : cast->convert(cast, arena, from, to);
 }
 
+/* The first row from `row` on whose flag is `until`, or else `rows`. */
+static size_t
+nulls_run_end(const uint8_t *nulls, size_t row, size_t rows, bool until)
+{
+    const uint8_t *found = memchr(nulls + row, until, rows - row);
+    return found ? (size_t)(found - nulls) : rows;
+}
+
 static Column *
 convert_rows(const Cast *cast, Arena *arena, const Column *from, size_t rows, const char *name,
              RowErrors *errors)
@@ -262,8 +270,10 @@ convert_rows(const Cast *cast, Arena *arena, const Column *from, size_t rows, co
         if (cast->kernel &&
             (row = cast->kernel(cast, arena, from->values, to->values, row, rows)) == rows)
             break;
-        if (column_is_null(from, row))
+        if (column_is_null(from, row)) {
+            row = nulls_run_end(from->nulls, row, rows, false) - 1;
             continue;
+        }
         Value value = column_get(from, row), result = {0};
         Fault fault = convert_one(cast, arena, value, &result);
         if (fault || result.null)
@@ -276,9 +286,12 @@ convert_rows(const Cast *cast, Arena *arena, const Column *from, size_t rows, co
             row_errors_add(errors, row, name, "%s", err.message);
         }
     }
-    for (size_t row = 0; from->nulls && row < rows; row++)
-        if (from->nulls[row])
-            store(to, row, (Value){0});
+    size_t width = type_width(to->type);
+    for (size_t row = 0, end; from->nulls && row < rows;
+         row = nulls_run_end(from->nulls, end, rows, true)) {
+        end = nulls_run_end(from->nulls, row, rows, false);
+        memset((char *)to->values + row * width, 0, (end - row) * width);
+    }
     return to;
 }
 

@@ -191,6 +191,8 @@ csv_fill_column(const CsvTable *table, uint32_t index, const CsvNulls *nulls,
     for (int i = 0; i < nulls->count; i++)
         special[nulls->texts[i].len ? (uint8_t)*nulls->texts[i].ptr : 0] = true;
 
+    bool empty_is_null = is_null(nulls, STR(""), (CsvValue){STR("")});
+
     const CsvRecord *records = table->records;
     const uint32_t *ends = table->ends + (index == UINT32_MAX ? 0 : index);
     const char *text = table->text.ptr;
@@ -204,7 +206,11 @@ csv_fill_column(const CsvTable *table, uint32_t index, const CsvNulls *nulls,
         const uint32_t *end = ends + records[i].first;
         size_t start = index ? end[-1] + delimiter_bytes : records[i].start;
         out[i] = (Str){text + start, *end - start};
-        if (__builtin_expect(*end == start || special[(uint8_t)text[start]], 0))
+        if (*end == start && empty_is_null && target->column->nulls) {
+            out[i].ptr = NULL;
+            target->column->nulls[target->at + i] = true;
+        } else if (__builtin_expect(*end == start || special[(uint8_t)text[start]], 0)) {
             put_special(dialect, out[i], nulls, target, target->at + i);
+        }
     }
 }

@@ -3,7 +3,7 @@
  * following only strings and brackets. */
 #include "io/json_split.h"
 
-#include "data/json_scan.h"
+#include "data/json_skim.h"
 #include "data/utf8.h"
 
 JsonLines
@@ -156,55 +156,17 @@ skim_close(JsonSplitter *splitter)
     splitter->index = INT64_MIN; /* the root has been passed */
 }
 
-#ifdef __SSE2__
-/* A bit for each of 64 bytes that, with `fold` set in it, is `wanted`. */
-JSON_INLINE uint64_t
-find_bytes(const char *at, char fold, char wanted)
-{
-    uint64_t bits = 0;
-#pragma GCC unroll 4
-    for (int i = 0; i < 64; i += 16) {
-        __m128i bytes =
-            _mm_or_si128(_mm_loadu_si128((const __m128i *)(at + i)), _mm_set1_epi8(fold));
-        bits |= (uint64_t)_mm_movemask_epi8(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(wanted))) << i;
-    }
-    return bits;
-}
-
-/* Inside a container that is off the root path only brackets matter, so this goes 64 bytes at a
- * time. It stops after that container, at a backslash, or near the end. */
+/* Inside a container that is off the root path only brackets matter. It stops after that container,
+ * at a backslash, or near the end. */
 static size_t
 skim_container(JsonSplitter *splitter, Str text, size_t at)
 {
     int64_t open = splitter->depth - splitter->on_path;
-    uint64_t quoted = 0;
-    for (; open && at + 64 <= text.len && !find_bytes(text.ptr + at, 0, '\\'); at += 64) {
-        quoted = (quoted >> 63) ^ find_bytes(text.ptr + at, 0, '"');
-#pragma GCC unroll 6
-        for (int shift = 1; shift < 64; shift *= 2)
-            quoted ^= quoted << shift;
-        uint64_t openers = find_bytes(text.ptr + at, 0x20, '{');
-        uint64_t brackets = (openers | find_bytes(text.ptr + at, 0x20, '}')) & ~quoted;
-        for (; brackets; brackets &= brackets - 1) {
-            int bit = __builtin_ctzll(brackets);
-            open += (int64_t)(openers >> bit & 1) * 2 - 1;
-            if (!open) {
-                splitter->depth = splitter->on_path;
-                return at + (size_t)bit + 1;
-            }
-        }
-    }
+    Str whole_words = str_slice(text, at, text.len - (text.len - at) % 64);
+    at += json_skim(whole_words, &open, &splitter->in_string);
     splitter->depth = splitter->on_path + open;
-    splitter->in_string = quoted >> 63;
     return at;
 }
-#else
-static size_t
-skim_container(JsonSplitter *splitter, Str text, size_t at)
-{
-    return at;
-}
-#endif
 
 static size_t
 split_values(const JsonLayout *layout, JsonSplitter *splitter, Str text)

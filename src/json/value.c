@@ -2,7 +2,7 @@
 #include "json/value.h"
 
 #include "base/buf.h"
-#include "data/json_scan.h"
+#include "data/json_skim.h"
 #include "data/number.h"
 
 #define XXH_INLINE_ALL
@@ -27,6 +27,19 @@ json_walk(Str container)
                       .is_object = kind == JSON_OBJECT};
 }
 
+static const char *
+value_end(const char *at, const char *end)
+{
+    JsonFault never;
+    bool unused;
+    if (*at == '"')
+        return json_scan_string(at, end, &unused, &never);
+    int64_t open = 1;
+    size_t skimmed =
+        (*at | 0x20) == '{' ? json_skim((Str){at + 1, (size_t)(end - at - 1)}, &open, &unused) : 0;
+    return open ? json_scan_value(at, end, 0, &never) : at + 1 + skimmed;
+}
+
 bool
 json_next(JsonWalk *walk)
 {
@@ -39,7 +52,7 @@ json_next(JsonWalk *walk)
     if (walk->is_object)
         at = json_scan_key(at, walk->end, &walk->key, &escaped, &never);
     at = json_skip_space(at, walk->end);
-    walk->next = json_scan_value(at, walk->end, 0, &never);
+    walk->next = value_end(at, walk->end);
     walk->value = (Str){at, (size_t)(walk->next - at)};
     return true;
 }
@@ -102,7 +115,8 @@ json_member(Arena *arena, Str object, Str name)
 {
     Str found = {0};
     for (JsonWalk walk = json_walk(object); walk.is_object && json_next(&walk);) {
-        if (str_equal(json_unquote(arena, walk.key), name))
+        /* An escape only makes a key longer. */
+        if (walk.key.len >= name.len + 2 && str_equal(json_unquote(arena, walk.key), name))
             found = walk.value;
     }
     return found;
@@ -152,7 +166,7 @@ next_space(const char *at, const char *end)
 Str
 json_compact(Arena *arena, Str value)
 {
-    if (json_kind(value) < JSON_ARRAY)
+    if (json_kind(value) < JSON_ARRAY || json_is_surely_compact(value))
         return value;
     const char *at = value.ptr, *end = at + value.len, *space = next_space(at, end);
     if (space == end)

@@ -248,6 +248,24 @@ in_list(RowCall *call, const Value *args, Value *out)
     return OK;
 }
 
+/* A constant list with nothing escaped is taken apart once. */
+static Status
+bind_in_list(Binder *binder, Expr *call, Error *err)
+{
+    const Expr *list = call->args[1];
+    const char *parts =
+        list->kind == EXPR_CONSTANT ? arena_text(binder->arena, list->value.text) : "";
+    if (!*parts || strlen(parts) != list->value.text.len || strpbrk(parts, "\\$"))
+        return OK;
+    Buf text = {0};
+    for (Str rest = str_of(parts), part; rest.len && str_split(&rest, ';', &part);) {
+        buf_add_text(&text, text.len ? ", " : "$1 in (");
+        buf_add_quoted(&text, part, '\'');
+    }
+    buf_add_char(&text, ')');
+    return function_rewrite(binder, call, buf_finish(&text, binder->arena), err);
+}
+
 static Status
 to_hex(RowCall *call, const Value *args, Value *out)
 {
@@ -353,7 +371,8 @@ static const Function functions[] = {
     {"java_initcap", "text -> text",
      "Upper case after all but letters, digits and `_`; else lower.", .row = init_cap},
     {"java_in_list", "text, list text -> bool",
-     "Whether it is one of the list's parts, which `;` separates.", .row = in_list},
+     "Whether it is one of the list's parts, which `;` separates.", .row = in_list,
+     .bind = bind_in_list},
     {"java_hex", "text, digits int -> text", "Each unit as 2 or 4 hex digits.", .row = to_hex},
     {"java_unhex", "text, digits int -> text", "The text that those stand for.", .row = from_hex},
     {"java_time_of_day", "text, pattern text -> int",

@@ -2,6 +2,7 @@
 #include "base/limits.h"
 #include "data/json_text.h"
 #include "data/number.h"
+#include "io/text.h"
 #include "steps/common/spelling.h"
 
 #include <math.h>
@@ -54,10 +55,9 @@ to_json_bind(Step *step, Error *err)
 }
 
 static void
-add_value(Task *task, const Column *column, const Column *texts, size_t row)
+add_value(Task *task, Buf *out, const Column *column, const Column *texts, size_t row)
 {
     bool is_java = ((const ToJsonConfig *)task->step->config)->spelt.java_formats;
-    Buf *out = &((ToJson *)task->step->state)->text;
     TypeKind kind = column->type.kind;
     if (column_is_null(texts, row) || (kind == TYPE_DOUBLE && !isfinite(column->doubles[row])))
         buf_add_str(out, STR("null"));
@@ -65,10 +65,38 @@ add_value(Task *task, const Column *column, const Column *texts, size_t row)
         out->len =
             (size_t)(double_print_java(buf_reserve(out, NUMBER_TEXT_BYTES), column->doubles[row]) -
                      out->data);
+    else if (kind == TYPE_INT)
+        out->len =
+            (size_t)(int_print(buf_reserve(out, NUMBER_TEXT_BYTES), column->ints[row]) - out->data);
     else if (type_is_number(column->type) || kind == TYPE_BOOL || (kind == TYPE_JSON && !is_java))
         buf_add_str(out, value_to_text(task->arena, column->type, column_get(column, row)));
     else
         buf_add_str(out, json_quote(task->arena, texts->texts[row]));
+}
+
+/* Each row as an object. This needs no order, so it is done before the turn. */
+static const Str *
+spell_objects(Task *task, Batch *batch, const Column **texts)
+{
+    const ToJson *state = task->step->state;
+    const Column **columns = RAW_ARRAY(task->arena, const Column *, state->members.count);
+    for (int i = 0; i < state->members.count; i++)
+        columns[i] = batch_column(batch, state->members.items[i].source);
+    Str *objects = RAW_ARRAY(task->arena, Str, batch->rows);
+    Buf out = {0};
+    for (size_t row = 0; row < batch->rows; row++, out.len = 0) {
+        buf_add_char(&out, '{');
+        for (int i = 0; i < state->members.count; i++) {
+            out.len = (size_t)(text_put_padded(buf_reserve(&out, state->labels[i].len),
+                                               state->labels[i]) -
+                               out.data);
+            add_value(task, &out, columns[i], texts[i], row);
+        }
+        buf_add_char(&out, '}');
+        objects[row] = arena_str(task->arena, buf_str(&out));
+    }
+    buf_free(&out);
+    return objects;
 }
 
 static Str
@@ -92,18 +120,14 @@ to_json_push(Task *task, Batch *batch, Error *err)
         TRY(task_reject(task, batch, &batch, err));
         texts = spelt_columns(task, &state->members, batch);
     }
+    const Str *objects = spell_objects(task, batch, texts);
     TRY(task_wait_turn(task, err));
     Column *documents = column_new(task->arena, TYPE_OF(TYPE_TEXT), batch->rows);
     uint32_t *pick = RAW_ARRAY(task->arena, uint32_t, batch->rows);
     size_t count = 0;
     for (size_t row = 0; row < batch->rows; row++) {
         buf_add_str(&state->text, state->rows++ ? STR(",") : state->opening);
-        buf_add_char(&state->text, '{');
-        for (int i = 0; i < state->members.count; i++) {
-            buf_add_str(&state->text, state->labels[i]);
-            add_value(task, batch_column(batch, state->members.items[i].source), texts[i], row);
-        }
-        buf_add_char(&state->text, '}');
+        buf_add_str(&state->text, objects[row]);
         if (state->text.len > 4 * LIMIT_RECORD_BYTES)
             return error_set(
                 err, ERR_RUN,
