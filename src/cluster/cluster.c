@@ -66,6 +66,21 @@ stand_in_is_ready(const Step *step)
 }
 
 static Status
+start_port(Remote *remote, Error *err)
+{
+    Cluster *cluster = remote->cluster;
+    remote->reader = (PartReader){remote->outputs[remote->port]};
+    for (int i = 0; i < run_step_count(cluster->run); i++) {
+        Step *star = run_step(cluster->run, i);
+        const PlanInput *hop = star->plan->inputs.items;
+        if (cluster->layout.places[i].is_shared && &cluster->remotes[hop->step] == remote &&
+            text_equal(hop->port, remote->step->ports.items[remote->port]->name))
+            return stars_load(cluster, star, &remote->reader.parts, err);
+    }
+    return OK;
+}
+
+static Status
 stand_in_claim(Task *task, bool *claimed, Error *err)
 {
     Step *step = task->step;
@@ -79,7 +94,7 @@ stand_in_claim(Task *task, bool *claimed, Error *err)
         if (*claimed || remote->port + 1 == step->ports.count)
             return OK;
         if (step_port_is_used(step, ++remote->port))
-            remote->reader = (PartReader){remote->outputs[remote->port]};
+            TRY(step_relay(step, start_port(remote, err)));
     }
 }
 

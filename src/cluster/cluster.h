@@ -3,6 +3,7 @@
  *     layout.c     which steps go into which stage, and which stay on the driver
  *     cluster.c    stands in for the former within the driver's own run
  *     stages.c     makes a stage's fragment and tasks, and takes in their results
+ *     stars.c      shares the work of a star step out
  *     spark.c      starts spark/driver.py, and hands it the tasks
  *     task.c       one task, on a worker
  *

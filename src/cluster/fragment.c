@@ -3,6 +3,7 @@
 #include "cluster/fragment.h"
 
 #include "cluster/exchange.h"
+#include "steps/star/share.h"
 
 #include <assert.h>
 
@@ -135,7 +136,8 @@ find_type(const StepType *const *types, const char *name)
 Fragment
 fragment_take(Parcel *parcel, const StepType *const *types)
 {
-    const StepType *const edges[] = {&exchange_receive, &exchange_send, &exchange_unrank, NULL};
+    const StepType *const edges[] = {&exchange_receive, &exchange_send, &exchange_unrank,
+                                     &star_share_task, NULL};
     Fragment fragment = {0};
     for (int64_t left = parcel_take_int(parcel); left > 0; left--) {
         Piece *piece = LIST_ADD(parcel->arena, &fragment);

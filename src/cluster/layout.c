@@ -2,6 +2,8 @@
  * so does all that it feeds, since rows that have been through one task gain nothing from many. */
 #include "cluster/layout.h"
 
+#include "steps/star/share.h"
+
 static const PlanStep *
 planned(const Layout *layout, int step)
 {
@@ -243,6 +245,29 @@ try_to_place(Layout *layout)
     return true;
 }
 
+/* The rows that tasks load for a star never come to the driver, so no other step may need them. */
+static const char *
+obstacle_to_sharing(const Layout *layout, int star)
+{
+    const Step *step = run_step(layout->run, star);
+    const PlanInput *hop = step->plan->inputs.items;
+    if (on_driver(layout, hop->step))
+        return obstacle_above(layout, star);
+    const char *own = star_share_obstacle(step);
+    if (own)
+        return own;
+    if (step->row_by_row || count_readers(layout, star, false))
+        return "other steps take its rows";
+    for (int i = 0; i < run_step_count(layout->run); i++) {
+        const PlanStep *other = planned(layout, i);
+        for (int j = 0; i != star && on_driver(layout, i) && j < other->inputs.count; j++)
+            if (other->inputs.items[j].step == hop->step &&
+                text_equal(other->inputs.items[j].port, hop->port))
+                return arena_printf(layout->arena, "'%s' needs the same rows there", other->name);
+    }
+    return NULL;
+}
+
 Layout
 layout_of(Arena *arena, const Run *run, int64_t split_bytes)
 {
@@ -256,6 +281,12 @@ layout_of(Arena *arena, const Run *run, int64_t split_bytes)
     }
     while (!try_to_place(&layout))
         continue;
+    for (int i = 0; i < order->count; i++) {
+        if (planned(&layout, i)->type != &step_type_star)
+            continue;
+        layout.places[i].spread.how = obstacle_to_sharing(&layout, i);
+        layout.places[i].is_shared = !layout.places[i].spread.how;
+    }
     return layout;
 }
 
@@ -264,6 +295,8 @@ layout_describe(const Layout *layout, int step)
 {
     const Placement *placement = &layout->places[step];
     const char *how = placement->spread.how;
+    if (placement->is_shared)
+        return "members gathered and new facts resolved in each split; keys from the driver";
     if (placement->stage == ON_DRIVER)
         return arena_printf(layout->arena, "one task, on the driver: %s", how);
     const PlanStep *plan = planned(layout, step);

@@ -10,6 +10,7 @@ enum { ON_DRIVER = -1 };
 typedef struct {
     Spread spread; /* SPREAD_NONE, with the reason, for every step on the driver */
     int stage;
+    bool is_shared; /* a star on the driver, for which tasks work: see stars.c */
 } Placement;
 
 typedef struct {

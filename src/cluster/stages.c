@@ -46,8 +46,8 @@ job_new(Cluster *cluster, const char *title)
                                   .has_memory_limit = cluster->options->has_memory_limit}};
 }
 
-static Status
-blame(const Step *step, Status status, Error *err)
+Status
+stages_blame(const Step *step, Status status, Error *err)
 {
     if (status == ERR_CANCELLED || !step->plan->node->file)
         return status;
@@ -118,6 +118,16 @@ add_sender(SparkJob *job, int from, const char *port, Parts *parts)
     keep_parts(job, piece, parts);
 }
 
+static void
+add_tasks(SparkJob *job, int receiver, const Parts *parts)
+{
+    for (int i = 0; i < parts->count; i++) {
+        Str orders = task_orders(job->arena, job->work.tasks.count, receiver,
+                                 pack_parts(job->arena, &parts->items[i], 1));
+        *LIST_ADD(job->arena, &job->work.tasks) = orders;
+    }
+}
+
 /* A step that is not shuffled. Inputs from outside its stage are received: side inputs whole, and
  * main ones a part for each task. */
 static void
@@ -137,11 +147,8 @@ add_step(SparkJob *job, int step)
         }
         Stream stream = input_stream(cluster, step, i);
         links[i] = (PlanInput){add_receiver(job, &stream, layout_is_side(plan, i))};
-        for (int j = 0; !layout_is_side(plan, i) && j < stream.parts.count; j++) {
-            Str orders = task_orders(job->arena, job->work.tasks.count, links[i].step,
-                                     pack_parts(job->arena, &stream.parts.items[j], 1));
-            *LIST_ADD(job->arena, &job->work.tasks) = orders;
-        }
+        if (!layout_is_side(plan, i))
+            add_tasks(job, links[i].step, &stream.parts);
     }
     int piece = job->pieces[step] = fragment_add_copy(job->arena, &job->fragment, plan, step);
     for (int i = 0; i < plan->inputs.count; i++)
@@ -265,7 +272,7 @@ run_from_source(SparkJob *job, const IntList *steps, Error *err)
     const Spread *spread = &source->placement->spread;
     Splits splits = {0};
     Status st = spread->cut(spread->subject, job->cluster->options->split_bytes, &splits, err);
-    TRY(blame(source->step, st, err));
+    TRY(stages_blame(source->step, st, err));
     add_step(job, steps->items[0]);
     job->fragment.items[0].common = splits.common;
     job->fragment.items[0].columns = fragment_columns(job->arena, step_output(source->step));
@@ -381,6 +388,21 @@ run_from_shuffle(SparkJob *job, const IntList *steps, Error *err)
     return submit(job, err);
 }
 
+Status
+stages_run_pass(Cluster *cluster, const char *title, const PlanStep *step, Str common,
+                const Schema *schema, const Parts *input, Parts *rows, Parts *written, Error *err)
+{
+    SparkJob job = job_new(cluster, arena_printf(&cluster->arena, "%s: %s", step->name, title));
+    int receiver = add_receiver(&job, &(Stream){*schema}, false);
+    add_tasks(&job, receiver, input);
+    int piece = fragment_add_copy(job.arena, &job.fragment, step, -1);
+    job.fragment.items[piece].common = common;
+    fragment_link(job.arena, &job.fragment, piece, receiver, NULL);
+    keep_parts(&job, piece, written);
+    add_sender(&job, piece, NULL, rows);
+    return submit(&job, err);
+}
+
 static Status
 join_file(const Remote *remote, Error *err)
 {
@@ -429,7 +451,7 @@ stages_run(Cluster *cluster, int stage, Error *err)
     for (int i = 0; i < steps->count; i++) {
         const Remote *remote = &cluster->remotes[steps->items[i]];
         if (remote->placement->spread.kind == SPREAD_FILE)
-            TRY(blame(remote->step, join_file(remote, err), err));
+            TRY(stages_blame(remote->step, join_file(remote, err), err));
     }
     return OK;
 }

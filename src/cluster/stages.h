@@ -1,4 +1,4 @@
-/* The driver's state, which cluster.c shares with stages.c. */
+/* The driver's state, which cluster.c shares with stages.c and stars.c. */
 #pragma once
 
 #include "cluster/cluster.h"
@@ -38,3 +38,14 @@ struct Cluster {
 
 /* Runs the stage unless it has run, after those that it needs. Errors name their own step. */
 MUST_USE Status stages_run(Cluster *cluster, int stage, Error *err);
+/* Runs one step as a job of its own, with a task for each part of the input. Adds the parts of its
+ * rows, and those that it wrote itself, in the order of the tasks; empty ones are left out. */
+MUST_USE Status stages_run_pass(Cluster *cluster, const char *title, const PlanStep *step,
+                                Str common, const Schema *schema, const Parts *input, Parts *rows,
+                                Parts *written, Error *err);
+/* Makes an error name the step. */
+MUST_USE Status stages_blame(const Step *step, Status status, Error *err);
+
+/* Loads the leading parts of a star's input with the cluster's help, and takes them off the list.
+ * The step must have had no rows yet. Errors name it. */
+MUST_USE Status stars_load(Cluster *cluster, Step *step, Parts *parts, Error *err);

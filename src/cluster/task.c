@@ -75,6 +75,7 @@ make_run(Attempt *attempt, Parcel *job)
         attempt->writers[i] = part_writer_new(arena, task_part_path(arena, attempt->stem, i));
     for (int i = 0; i < count; i++) {
         attempt->shares[i].part = &attempt->writers[i]->sink;
+        attempt->shares[i].task_number = attempt->number;
         const PlanStep *step = &attempt->fragment.items[i].step;
         /* The sides of a shuffled step are its task's own. */
         attempt->shares[i].repeats_sides =

@@ -48,6 +48,7 @@ struct Spread {
 struct Share {
     Str common, split; /* of a source */
     ByteSink *part;
+    int task_number; /* within its stage, from 0 */
     /* Each input ends with a column of the rows' ranks, by which the output is put back in order.
      * It is no part of any key, and the output must have it. */
     bool is_ranked;

@@ -560,6 +560,19 @@ dimension_resolve(RoleRows *role, size_t row, uint32_t hint)
 
 /* ---- Ends and flags ---- */
 
+Stamp
+dimension_latest(const Dimension *dimension)
+{
+    Stamp latest = STAMP_MIN;
+    for (uint32_t number = 0; number < dimension->version_count; number++) {
+        const Version *version = dimension_version(dimension, number);
+        latest = MAX(latest, dimension_member(dimension, version->member)->last_seen);
+        if (version->retired)
+            latest = MAX(latest, retired_at(dimension, number));
+    }
+    return latest;
+}
+
 void
 dimension_retire_absent(Dimension *dimension, Stamp date)
 {

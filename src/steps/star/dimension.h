@@ -179,6 +179,8 @@ void dimension_add_stored(Dimension *dimension, Batch *rows);
 /* Fills role->versions[row], adding versions as needed. Its parents' must be filled. `hint` is the
  * version that the row's fact was loaded with, or NO_VERSION. */
 void dimension_resolve(RoleRows *role, size_t row, uint32_t hint);
+/* The latest date on which a member was seen or retired, or STAMP_MIN. */
+Stamp dimension_latest(const Dimension *dimension);
 /* Ends, at `date`, the members that were last seen before it and are not in this feed. */
 void dimension_retire_absent(Dimension *dimension, Stamp date);
 /* Brings valid_to, the current flag and overwritten values of touched members up to date. */

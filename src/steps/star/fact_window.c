@@ -317,3 +317,11 @@ facts_plan(Facts *facts, FactRows *batch)
     if (facts->probe_is_integer)
         facts->highest = MAX(facts->highest, batch->high);
 }
+
+void
+facts_skip_past(Facts *facts, int64_t high)
+{
+    facts->window.kind = WINDOW_NONE;
+    if (facts->probe_is_integer)
+        facts->highest = MAX(facts->highest, high);
+}

@@ -89,6 +89,8 @@ void facts_prepare(const Facts *facts, FactRows *batch);
 
 /* Sets batch->where. The roles' members must have been found. */
 void facts_plan(Facts *facts, FactRows *batch);
+/* In place of that, for new facts that will be sent unseen. `high` is as in FactRows. */
+void facts_skip_past(Facts *facts, int64_t high);
 MUST_USE Status facts_identify(Facts *facts, FactRows *batch, Error *err);
 /* The row's fact as it stands, or NULL if it is new. */
 static inline KnownFact *

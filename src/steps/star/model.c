@@ -525,3 +525,14 @@ star_model_bind(StarModel *model, Step *step, Error *err)
     }
     return OK;
 }
+
+Status
+star_model_bind_sources(StarModel *model, Error *err)
+{
+    for (int i = 0; i < model->order.count; i++) {
+        const Role *role = &model->roles.items[model->order.items[i]];
+        TRY(star_table_bind_sources(&role->dimension->table, &model->schema, role->sources, err));
+    }
+    Facts *facts = model->facts;
+    return facts ? star_table_bind_sources(&facts->table, &model->schema, facts->sources, err) : OK;
+}

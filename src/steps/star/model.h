@@ -35,3 +35,5 @@ typedef struct {
 
 /* Fills the zeroed model, and the step's output schema. Errors are ERR_USAGE. */
 MUST_USE Status star_model_bind(StarModel *model, Step *step, Error *err);
+/* Compiles the casts from the input, once the tables' schemas are known. */
+MUST_USE Status star_model_bind_sources(StarModel *model, Error *err);

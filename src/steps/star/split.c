@@ -168,6 +168,36 @@ find_hints(const StarModel *model, const Split *split, size_t row, uint32_t *hin
     }
 }
 
+/* Sees the row's member again, at the end of the run that the row starts. */
+static void
+end_run(const RoleRows *role, size_t row, Stamp end, Column *dates)
+{
+    if (end == STAMP_MAX)
+        return;
+    column_put(dates, row, stamp_value(dates->type, end));
+    RoleRows later = *role;
+    later.dates = dates;
+    dimension_resolve(&later, row, NO_VERSION);
+}
+
+static void
+resolve_runs(const StarModel *model, Split *split)
+{
+    Batch *work = split->work;
+    Column **dates = NEW_ARRAY(work->arena, Column *, model->roles.count);
+    for (int i = 0; i < model->roles.count; i++)
+        if (split->roles[i].dates)
+            dates[i] = column_new_null(work->arena, split->roles[i].dates->type, work->rows);
+    const Stamp *end = split->run_ends;
+    for (size_t row = 0; row < work->rows; row++) {
+        for (int i = 0; i < model->order.count; i++) {
+            int index = model->order.items[i];
+            dimension_resolve(&split->roles[index], row, NO_VERSION);
+            end_run(&split->roles[index], row, *end++, dates[index]);
+        }
+    }
+}
+
 static void
 resolve_rows(const StarModel *model, Split *split)
 {
@@ -192,7 +222,10 @@ split_load(const StarModel *model, Split *split, Error *err)
     Batch *work = split->work;
     if (model->facts)
         TRY(facts_identify(model->facts, &split->facts, err));
-    resolve_rows(model, split);
+    if (split->run_ends)
+        resolve_runs(model, split);
+    else
+        resolve_rows(model, split);
     for (int i = 0; i < model->roles.count; i++) {
         const Role *role = &model->roles.items[i];
         int key = model->input_count + i;
@@ -207,11 +240,18 @@ split_load(const StarModel *model, Split *split, Error *err)
         TRY(dimension_end_batch(model->dimensions.items[i], work->arena, err));
     if (!model->facts)
         return OK;
+    split_facts(model, split);
+    return facts_send(model->facts, &split->facts, err);
+}
+
+Batch *
+split_facts(const StarModel *model, Split *split)
+{
     const IntList *references = &model->facts->table.references;
     for (int i = 0; i < references->count; i++)
         split->facts.rows->slots[references->items[i]] =
-            work->slots[model->facts->sources[references->items[i]].input];
-    return facts_send(model->facts, &split->facts, err);
+            split->work->slots[model->facts->sources[references->items[i]].input];
+    return split->facts.rows;
 }
 
 Batch *

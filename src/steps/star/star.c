@@ -5,12 +5,14 @@
  *     split.c       one batch
  *     dimension*.c  members, versions and their tables
  *     fact*.c       new, changed and repeated facts
+ *     share*.c      the same load on a cluster, with runs.c
  *
  * Dimensions are read when the step opens, under a lock that lasts until the commit, and written
  * when it finishes. A step that shares a table with an earlier one waits for it. */
 #include "db/state.h"
 #include "engine/run.h"
 #include "steps/common/session.h"
+#include "steps/star/share.h"
 #include "steps/star/split.h"
 
 typedef struct {
@@ -20,7 +22,19 @@ typedef struct {
     int output_count;
 } Star;
 
-extern const StepType step_type_star;
+StarModel *
+star_bound_model(const Step *step)
+{
+    Star *star = step->state;
+    return star && star->session ? &star->model : NULL;
+}
+
+StarModel *
+star_open_model(const Step *step)
+{
+    Star *star = step->state;
+    return star->db ? &star->model : NULL;
+}
 
 static bool
 share_a_table(const StarModel *a, const StarModel *b)
@@ -59,15 +73,9 @@ open_tables(Step *step, StarModel *model, Db *db, Error *err)
         TRY(star_table_open(&model->calendars.items[i]->table, step, db, err));
     for (int i = 0; i < model->dimensions.count; i++)
         TRY(dimension_open(model->dimensions.items[i], step, db, err));
-    for (int i = 0; i < model->order.count; i++) {
-        const Role *role = &model->roles.items[model->order.items[i]];
-        TRY(star_table_bind_sources(&role->dimension->table, &model->schema, role->sources, err));
-    }
-    Facts *facts = model->facts;
-    if (!facts)
-        return OK;
-    TRY(star_table_open(&facts->table, step, db, err));
-    return star_table_bind_sources(&facts->table, &model->schema, facts->sources, err);
+    if (model->facts)
+        TRY(star_table_open(&model->facts->table, step, db, err));
+    return star_model_bind_sources(model, err);
 }
 
 /* The fact's column that is filled from that column of the working schema, or -1. */
