@@ -145,56 +145,72 @@ expanded(Task *task, Str text)
     return str_of(buf_finish(&out, task->arena));
 }
 
-/* A key that is there twice, from `first` on, keeps its first place and its last value. */
-static void
-drop_repeated_keys(Arena *arena, Entries *entries, int first)
+enum { SLICE_ROWS = 4096 };
+
+static Entries
+slice_of(Entries entries, int first)
 {
-    Entry *found = entries->items + first;
-    size_t count = (size_t)(entries->count - first);
-    Str *names = RAW_ARRAY(arena, Str, count);
-    for (size_t i = 0; i < count; i++) {
-        const Str *texts = found[i].texts;
-        names[i] =
-            texts[2].len
-                ? str_of(arena_printf(arena, "%.*s\n%.*s", STR_ARG(texts[2]), STR_ARG(texts[0])))
-                : texts[0];
-    }
+    return (Entries){entries.items + first, MIN(entries.count - first, SLICE_ROWS)};
+}
+
+/* A key that is there twice keeps its first place and its last value. */
+static void
+drop_repeated_keys(Arena *arena, Entries *entries)
+{
+    Str *names = RAW_ARRAY(arena, Str, MIN(entries->count, SLICE_ROWS));
+    uint32_t *ids = RAW_ARRAY(arena, uint32_t, MIN(entries->count, SLICE_ROWS));
     KeyTable keys = {0};
-    uint32_t *ids = RAW_ARRAY(arena, uint32_t, count);
-    key_table_reserve(&keys, count);
-    key_table_insert(&keys, names, count, ids);
-    for (size_t i = 0; i < count; i++)
-        found[ids[i]] = found[i];
-    entries->count = first + (int)keys.count;
+    key_table_reserve(&keys, (size_t)entries->count);
+    for (int first = 0; first < entries->count; first += SLICE_ROWS) {
+        Entries slice = slice_of(*entries, first);
+        for (int i = 0; i < slice.count; i++) {
+            const Str *texts = slice.items[i].texts;
+            names[i] = texts[2].len ? str_of(arena_printf(arena, "%.*s\n%.*s", STR_ARG(texts[2]),
+                                                          STR_ARG(texts[0])))
+                                    : texts[0];
+        }
+        key_table_insert(&keys, names, (size_t)slice.count, ids);
+        for (int i = 0; i < slice.count; i++)
+            entries->items[ids[i]] = slice.items[i];
+    }
+    entries->count = (int)keys.count;
     key_table_free(&keys);
 }
 
-static void
-add_file_entries(Task *task, const FileChunk *chunk, Entries *entries)
+static Entries
+file_entries(Task *task, const FileChunk *chunk)
 {
     const WholeConfig *config = task->step->config;
-    int first = entries->count;
-    PairList pairs = config->ini ? (PairList){0} : properties_parse(task->arena, chunk->text);
-    for (int i = 0; i < pairs.count; i++)
-        *LIST_ADD(task->arena, entries) =
-            (Entry){{str_of(pairs.items[i].name), str_of(pairs.items[i].value)},
-                    origin_at(chunk->input, 1)};
-    if (config->ini)
-        add_ini_entries(task, chunk, entries);
-    if (entries->count > first)
-        drop_repeated_keys(task->arena, entries, first);
-    for (int i = first; config->expand && i < entries->count; i++)
-        entries->items[i].texts[1] = expanded(task, entries->items[i].texts[1]);
+    Entries entries = {0};
+    if (config->ini) {
+        add_ini_entries(task, chunk, &entries);
+    } else {
+        PairList pairs = properties_parse(task->arena, chunk->text);
+        entries = (Entries){RAW_ARRAY(task->arena, Entry, pairs.count), pairs.count};
+        for (int i = 0; i < pairs.count; i++)
+            entries.items[i] = (Entry){{str_of(pairs.items[i].name), str_of(pairs.items[i].value)},
+                                       origin_at(chunk->input, 1)};
+    }
+    drop_repeated_keys(task->arena, &entries);
+    for (int i = 0; config->expand && i < entries.count; i++)
+        entries.items[i].texts[1] = expanded(task, entries.items[i].texts[1]);
+    return entries;
 }
 
 static Status
 parse_properties(Task *task, FileBlock block, Error *err)
 {
     const WholeConfig *config = task->step->config;
-    Entries entries = {0};
-    for (int i = 0; i < block.count; i++)
-        add_file_entries(task, &block.items[i], &entries);
-    emit_entries(task, block, entries, config->section_column ? 3 : 2, TYPE_OF(TYPE_TEXT));
+    for (int i = 0; i < block.count; i++) {
+        Entries entries = file_entries(task, &block.items[i]);
+        for (int first = 0; first < entries.count; first += SLICE_ROWS) {
+            ArenaMark mark = arena_mark(task->arena);
+            emit_entries(task, block, slice_of(entries, first), config->section_column ? 3 : 2,
+                         TYPE_OF(TYPE_TEXT));
+            if (first + SLICE_ROWS < entries.count)
+                TRY(task_flush(task, mark, err));
+        }
+    }
     return OK;
 }
 
