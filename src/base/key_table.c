@@ -140,7 +140,32 @@ key_table_free(KeyTable *table)
     free(table->slots);
     free(table->entries);
     arena_free(&table->long_keys);
-    *table = (KeyTable){0};
+    *table = (KeyTable){.is_never_searched = table->is_never_searched};
+}
+
+static uint64_t *
+new_slots(size_t slot_count)
+{
+    uint64_t *slots = mem_zalloc(slot_count * sizeof *slots);
+    mem_expect_random_access(slots);
+    return slots;
+}
+
+static void
+move_slots(KeyTable *table, size_t slot_count)
+{
+    uint64_t *slots = new_slots(slot_count);
+    for (size_t i = 0; i < table->slot_count; i++) {
+        uint64_t slot = table->slots[i];
+        if (!slot)
+            continue;
+        size_t at = slot >> 32 & (slot_count - 1);
+        while (slots[at])
+            at = (at + 1) & (slot_count - 1);
+        slots[at] = slot;
+    }
+    free(table->slots);
+    table->slots = slots;
 }
 
 void
@@ -153,19 +178,8 @@ key_table_reserve(KeyTable *table, size_t count)
         return;
     if (slot_count > (size_t)1 << 32)
         mem_exhausted();
-    uint64_t *slots = mem_zalloc(slot_count * sizeof *slots);
-    mem_expect_random_access(slots);
-    for (size_t i = 0; i < table->slot_count; i++) {
-        uint64_t slot = table->slots[i];
-        if (!slot)
-            continue;
-        size_t at = slot >> 32 & (slot_count - 1);
-        while (slots[at])
-            at = (at + 1) & (slot_count - 1);
-        slots[at] = slot;
-    }
-    free(table->slots);
-    table->slots = slots;
+    if (table->slots || !table->is_never_searched)
+        move_slots(table, slot_count);
     table->slot_count = slot_count;
     table->entries =
         mem_realloc(table->entries, capacity_of(slot_count) * sizeof(KeyEntry) + TEXT_PADDING);
@@ -189,11 +203,54 @@ key_table_find(const KeyTable *table, const Str *keys, size_t count, uint32_t *i
     }
 }
 
+/* For a table without slots: takes keys for as long as they rise, and says how many. A key may
+ * also repeat the last one. */
+static size_t
+append_rising(KeyTable *table, const Str *keys, size_t count, uint32_t *ids)
+{
+    int64_t last = table->count ? (int64_t)table->entries[table->count - 1].low : 0, number;
+    key_table_reserve(table, table->count + 1);
+    for (size_t i = 0; i < count; i++, last = number) {
+        if (keys[i].len != sizeof number)
+            return i;
+        memcpy(&number, keys[i].ptr, sizeof number);
+        if (table->count && number < last)
+            return i;
+        if (table->count == capacity_of(table->slot_count))
+            key_table_reserve(table, table->count + 1);
+        if (!table->count || number > last)
+            table->entries[table->count++] =
+                (KeyEntry){.low = (uint64_t)number, .high = (uint64_t)sizeof number << 56};
+        ids[i] = (uint32_t)table->count - 1;
+    }
+    return count;
+}
+
+static void
+catch_up_slots(KeyTable *table)
+{
+    table->slots = new_slots(table->slot_count);
+    for (size_t first = 0; first < table->count; first += RUN_KEYS) {
+        Str keys[RUN_KEYS];
+        uint32_t ids[RUN_KEYS];
+        size_t run = MIN(table->count - first, RUN_KEYS);
+        for (size_t i = 0; i < run; i++)
+            keys[i] = key_table_key(table, (uint32_t)(first + i));
+        key_table_place(table, keys, run, (uint32_t)first, ids);
+    }
+}
+
 void
 key_table_insert(KeyTable *table, const Str *keys, size_t count, uint32_t *ids)
 {
+    size_t start = 0;
+    if (table->is_never_searched && !table->slots) {
+        start = append_rising(table, keys, count, ids);
+        if (start < count)
+            catch_up_slots(table);
+    }
     Probe probes[RUN_KEYS];
-    for (size_t start = 0; start < count; start += RUN_KEYS) {
+    for (; start < count; start += RUN_KEYS) {
         size_t run = MIN(count - start, RUN_KEYS);
         key_table_reserve(table, table->count + run);
         prepare_run(table, keys + start, run, probes);

@@ -27,6 +27,8 @@ SIMPLE = """count(*), count(x), sum(k), sum(x), sum(p), avg(k), avg(x), min(s), 
   max(p), max(x), min(k), max(k), first(s), last(s), sum(k * p) filter (where x > 0)"""
 ORDERED = """count(distinct s), sum(distinct p), median(x), percentile(x, 0.3), stddev(x),
   percentile_nearest(x, 0.3), stddev_pop(k), string_agg(k, '|'), last(s ignore nulls)"""
+UNORDERED = """count(distinct s), count(distinct k) filter (where x > 0), median(x), median(g),
+  percentile(x, 0.3), percentile_nearest(x, 1), percentile(k, 0)"""
 SQL_SPELLING = {
     "first(s)": "first(s order by n)",
     "last(s)": "last(s order by n)",
@@ -105,6 +107,8 @@ CASES = {
     "group": [
         grouped(["k", "s"], SIMPLE), grouped(["g"], SIMPLE), grouped([], SIMPLE),
         grouped(["k"], ORDERED), grouped([], ORDERED),
+        grouped(["k"], UNORDERED), grouped(["g", "s"], UNORDERED), grouped([], UNORDERED),
+        grouped(["n"], "count(*)"),
         grouped(["g"], SIMPLE + ", string_agg(k, '|')", RUNS, ["run", "g"], neighbours=True),
         grouped(["g"], ORDERED, RUNS, ["run", "g"], neighbours=True),
     ],

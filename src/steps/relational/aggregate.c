@@ -204,6 +204,20 @@ add_percentile(const Aggregate *aggregate, Percentile *percentile, double value)
         percentile->high = value;
 }
 
+size_t
+percentile_rank(const Aggregate *aggregate, const char *group)
+{
+    return (size_t)percentile_place(aggregate, ((Percentile *)state_of(aggregate, group))->total);
+}
+
+void
+percentile_set(const Aggregate *aggregate, char *group, double low, double high)
+{
+    Percentile *percentile = state_of(aggregate, group);
+    percentile->low = low;
+    percentile->high = high;
+}
+
 void
 aggregate_add(const Aggregate *aggregate, char *group, Value value, int64_t position, Arena *home)
 {
@@ -288,7 +302,8 @@ static Value
 percentile_result(const Aggregate *aggregate, const Percentile *percentile)
 {
     double place = percentile_place(aggregate, percentile->total), part = place - floor(place);
-    double low = percentile->low, high = percentile->high;
+    /* -0.0 equals 0.0, so either may have come first. */
+    double low = percentile->low + 0.0, high = percentile->high + 0.0;
     Value value = {.null = !percentile->total};
     value.real = part == 0 || low == high ? low : low + part * (high - low);
     return value;

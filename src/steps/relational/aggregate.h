@@ -83,6 +83,18 @@ void aggregate_add(const Aggregate *aggregate, char *group, Value value, int64_t
 MUST_USE Status aggregate_result(const Aggregate *aggregate, const char *group, Arena *arena,
                                  Value *value, Error *err);
 
+/* How many values a count or a percentile has had. */
+static inline int64_t *
+aggregate_count(const Aggregate *aggregate, char *group)
+{
+    return (int64_t *)(void *)(group + aggregate->offset);
+}
+
+/* In place of being fed, a percentile that has counted its values may be given two of them: the one
+ * at this rank, from 0, and the next, if any. */
+size_t percentile_rank(const Aggregate *aggregate, const char *group);
+void percentile_set(const Aggregate *aggregate, char *group, double low, double high);
+
 /* The states of many groups, by id. Set `aggregates` and zero the rest. */
 typedef struct {
     const Aggregates *aggregates;

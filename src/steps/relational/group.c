@@ -223,7 +223,9 @@ Status
 group_finish(Step *step, Error *err)
 {
     Group *group = step->state;
-    group->groups = group->grouper ? grouper_in_memory(group->grouper) : &group->open;
+    group->groups = &group->open;
+    if (group->grouper)
+        TRY(grouper_in_memory(group->grouper, &group->groups, err));
     bool any = group->groups && group->groups->count;
     if (!group->groups) {
         Arena arena = {0};

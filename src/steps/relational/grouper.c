@@ -1,11 +1,14 @@
 /* Hash aggregation, with sorters behind it. */
 #include "steps/relational/grouper.h"
 
-#include "base/key_table.h"
 #include "base/mem.h"
+#include "base/parallel.h"
+#include "steps/relational/holding.h"
 #include "steps/relational/sorter.h"
 
 enum { GROUPS_AT_ONCE = 1024, SMALL_TABLE_BYTES = 256 << 10, RECENT_BYTES = 16 << 20 };
+/* So that no hash table comes near the greatest id. */
+#define LARGEST_TABLE_BYTES ((size_t)48 << 30)
 
 /* Distinct values that an aggregate's sorter has had already. */
 typedef struct {
@@ -26,6 +29,7 @@ typedef struct {
     Field field;
     Schema schema;
     SortCursor cursor;
+    Holding *holdings; /* by worker; NULL if its values must be sorted */
 } Feeder;
 
 struct Grouper {
@@ -51,23 +55,36 @@ grouper_new(const Settings *settings, const Aggregates *aggregates)
     Arena *arena = &grouper->arena;
     grouper->partials = arena_zalloc_lines(arena, (size_t)settings->threads * sizeof(Partial));
     for (int i = 0; i < settings->threads; i++) {
+        grouper->partials[i].keys.is_never_searched = true;
         grouper->partials[i].groups.aggregates = aggregates;
         grouper->partials[i].recent = NEW_ARRAY(arena, Recent, aggregates->list.count);
     }
     grouper->feeders = NEW_ARRAY(arena, Feeder, aggregates->list.count);
     for (int i = 0; i < aggregates->list.count; i++) {
         Feeder *feeder = &grouper->feeders[i];
-        if (aggregates->list.items[i].feed == FEED_ANY)
+        const Aggregate *aggregate = &aggregates->list.items[i];
+        if (aggregate->feed == FEED_ANY)
             continue;
-        feeder->field.type = aggregates->list.items[i].input;
-        feeder->schema = (Schema){&feeder->field, 1};
+        feeder->field.type = aggregate->input;
+        feeder->schema = (Schema){&feeder->field, aggregate->state != STATE_COUNT};
         feeder->cursor.sorter = sorter_new(settings, &feeder->schema);
-        grouper->needs_sorting = true;
+        if (aggregate_can_be_held(aggregate))
+            feeder->holdings = NEW_ARRAY(arena, Holding, settings->threads);
+        else
+            grouper->needs_sorting = true;
     }
     schema_add(arena, &grouper->state_schema, "states", TYPE_OF(TYPE_BINARY));
     grouper->states.sorter = sorter_new(settings, &grouper->state_schema);
     grouper->unpacked = arena_alloc(arena, aggregates->state_bytes);
     return grouper;
+}
+
+/* NULL if that aggregate has none. */
+static Holding *
+holding_of(const Grouper *grouper, const Partial *partial, int index)
+{
+    Holding *holdings = grouper->feeders[index].holdings;
+    return holdings ? &holdings[partial - grouper->partials] : NULL;
 }
 
 static void
@@ -83,8 +100,11 @@ empty_partial(Grouper *grouper, Partial *partial)
 {
     key_table_free(&partial->keys);
     groups_free(&partial->groups);
-    for (int i = 0; i < grouper->aggregates->list.count; i++)
+    for (int i = 0; i < grouper->aggregates->list.count; i++) {
         empty_recent(&partial->recent[i]);
+        if (grouper->feeders[i].holdings)
+            holding_free(holding_of(grouper, partial, i));
+    }
     budget_track(grouper->settings->budget, &partial->charged_bytes, 0);
 }
 
@@ -110,9 +130,26 @@ static size_t
 partial_bytes(const Grouper *grouper, const Partial *partial)
 {
     size_t bytes = key_table_size_bytes(&partial->keys) + groups_size_bytes(&partial->groups);
-    for (int i = 0; i < grouper->aggregates->list.count; i++)
-        bytes += key_table_size_bytes(&partial->recent[i].keys);
+    for (int i = 0; i < grouper->aggregates->list.count; i++) {
+        const Holding *holding = holding_of(grouper, partial, i);
+        bytes +=
+            holding ? holding_size_bytes(holding) : key_table_size_bytes(&partial->recent[i].keys);
+    }
     return 2 * bytes;
+}
+
+static Status
+spill_holding(Grouper *grouper, int worker, int index, Arena *arena, Error *err)
+{
+    const Partial *partial = &grouper->partials[worker];
+    const Holding *holding = holding_of(grouper, partial, index);
+    size_t count = holding ? holding_count(holding) : 0;
+    for (size_t first = 0; first < count; first += GROUPS_AT_ONCE, arena_reset(arena)) {
+        Rows rows = holding_rows(holding, &grouper->aggregates->list.items[index], &partial->keys,
+                                 first, MIN(count - first, GROUPS_AT_ONCE), arena);
+        TRY(sorter_add(grouper->feeders[index].cursor.sorter, worker, rows, err));
+    }
+    return OK;
 }
 
 static Status
@@ -121,6 +158,8 @@ spill_partial(Grouper *grouper, int worker, Error *err)
     Partial *partial = &grouper->partials[worker];
     Arena arena = {0};
     Status st = OK;
+    for (int i = 0; st == OK && i < grouper->aggregates->list.count; i++)
+        st = spill_holding(grouper, worker, i, &arena, err);
     for (size_t first = 0; st == OK && first < partial->groups.count; first += GROUPS_AT_ONCE) {
         size_t count = MIN(partial->groups.count - first, GROUPS_AT_ONCE);
         Column *states = column_new(&arena, TYPE_OF(TYPE_BINARY), count);
@@ -160,12 +199,16 @@ drop_recent(Recent *recent, Rows rows)
 }
 
 static Status
-store_values(Grouper *grouper, int worker, int index, Rows rows, Error *err)
+store_values(Grouper *grouper, int worker, int index, Rows rows, const uint32_t *ids, Error *err)
 {
     const Aggregate *aggregate = &grouper->aggregates->list.items[index];
     Arena *arena = rows.batch->arena;
     const uint8_t *skips = aggregate_skips(aggregate, rows.batch);
     rows.batch = batch_project(rows.batch, &aggregate->argument, 1);
+    if (grouper->feeders[index].holdings) {
+        holding_add(&grouper->feeders[index].holdings[worker], aggregate, rows, ids, skips);
+        return OK;
+    }
     if (skips)
         rows = rows_filter(rows, skips, 0);
     KeyPart part = {.ignore_case = aggregate->ignore_case, .descending = aggregate->descending};
@@ -187,26 +230,27 @@ grouper_add(Grouper *grouper, int worker, Rows rows, Error *err)
     groups_update(&partial->groups, ids, rows.batch, rows.positions, false);
     for (int i = 0; i < grouper->aggregates->list.count; i++)
         if (grouper->feeders[i].cursor.sorter)
-            TRY(store_values(grouper, worker, i, rows, err));
+            TRY(store_values(grouper, worker, i, rows, ids, err));
 
     Budget *budget = grouper->settings->budget;
     size_t size_bytes = partial_bytes(grouper, partial);
-    bool fits = size_bytes < budget->limit_bytes / (size_t)grouper->settings->threads &&
-                partial->keys.count < INT32_MAX / 2 &&
+    bool fits = size_bytes < MIN(budget->limit_bytes / (size_t)grouper->settings->threads,
+                                 LARGEST_TABLE_BYTES) &&
                 budget_track(budget, &partial->charged_bytes, size_bytes);
     if (!fits && (budget->force_spill || size_bytes > SMALL_TABLE_BYTES))
         return spill_partial(grouper, worker, err);
     return OK;
 }
 
+/* `merged` receives the new id of each group. */
 static void
-merge_partial(Partial *into, const Partial *from)
+merge_partial(Partial *into, const Partial *from, uint32_t *merged)
 {
     enum { RUN = 256 };
     for (size_t first = 0; first < from->groups.count; first += RUN) {
         size_t count = MIN(from->groups.count - first, RUN);
         Str keys[RUN];
-        uint32_t ids[RUN];
+        uint32_t *ids = merged + first;
         for (size_t i = 0; i < count; i++)
             keys[i] = key_table_key(&from->keys, (uint32_t)(first + i));
         key_table_insert(&into->keys, keys, count, ids);
@@ -221,31 +265,66 @@ merge_partial(Partial *into, const Partial *from)
 }
 
 /* What the tables were charged for doubling covers the merged one. */
-const Groups *
-grouper_in_memory(Grouper *grouper)
+static void
+merge_into_first(Grouper *grouper, Partial *partial)
 {
-    size_t count = 0;
-    for (int i = 0; i < grouper->settings->threads; i++)
-        count += grouper->partials[i].groups.count;
-    if (grouper->needs_sorting || count > INT32_MAX)
-        return NULL;
     Partial *all = &grouper->partials[0];
-    for (int i = 1; i < grouper->settings->threads; i++) {
-        Partial *partial = &grouper->partials[i];
-        merge_partial(all, partial);
-        all->charged_bytes += partial->charged_bytes;
-        partial->charged_bytes = 0;
-        empty_partial(grouper, partial);
-    }
+    uint32_t *merged = mem_alloc(partial->groups.count * sizeof *merged);
+    merge_partial(all, partial, merged);
+    for (int i = 0; i < grouper->aggregates->list.count; i++)
+        if (grouper->feeders[i].holdings)
+            holding_renumber(holding_of(grouper, partial, i), merged);
+    free(merged);
+    key_table_free(&partial->keys);
+    groups_free(&partial->groups);
+}
+
+Status
+grouper_in_memory(Grouper *grouper, const Groups **groups, Error *err)
+{
+    int threads = grouper->settings->threads;
+    size_t count = 0;
+    for (int i = 0; i < threads; i++)
+        count += grouper->partials[i].groups.count;
+    *groups = NULL;
+    if (grouper->needs_sorting || count > INT32_MAX)
+        return OK;
+    Partial *all = &grouper->partials[0];
+    for (int i = 1; i < threads; i++)
+        merge_into_first(grouper, &grouper->partials[i]);
     key_table_free(&all->keys);
-    return &all->groups;
+    for (int i = 0; i < grouper->aggregates->list.count; i++) {
+        Holding *holdings = grouper->feeders[i].holdings;
+        if (!holdings)
+            continue;
+        TRY(holdings_finish(holdings, threads, &grouper->aggregates->list.items[i], &all->groups,
+                            err));
+        for (int worker = 0; worker < threads; worker++)
+            holding_free(&holdings[worker]);
+    }
+    /* The groups stay until the step closes, and later steps need the rest of the budget. */
+    for (int i = 1; i < threads; i++) {
+        all->charged_bytes += grouper->partials[i].charged_bytes;
+        grouper->partials[i].charged_bytes = 0;
+    }
+    budget_track(grouper->settings->budget, &all->charged_bytes,
+                 MIN(all->charged_bytes, 2 * groups_size_bytes(&all->groups)));
+    *groups = &all->groups;
+    return OK;
+}
+
+static Status
+spill_last(void *grouper, size_t worker, int thread, Error *err)
+{
+    return spill_partial(grouper, (int)worker, err);
 }
 
 Status
 grouper_seal(Grouper *grouper, Error *err)
 {
-    for (int i = 0; i < grouper->settings->threads; i++)
-        TRY(spill_partial(grouper, i, err));
+    int threads = grouper->settings->threads;
+    bool is_large = grouper->partials[0].charged_bytes > SMALL_TABLE_BYTES;
+    TRY(parallel_for((size_t)threads, is_large ? threads : 1, spill_last, grouper, err));
     for (int i = 0; i < grouper->aggregates->list.count; i++)
         if (grouper->feeders[i].cursor.sorter)
             TRY(sorter_seal(grouper->feeders[i].cursor.sorter, err));
@@ -270,8 +349,9 @@ feed_group(Grouper *grouper, int index, size_t id, Error *err)
             grouper->value_key.len = 0;
             buf_add_str(&grouper->value_key, key);
         }
-        aggregate_add(aggregate, groups_at(&grouper->finished, id),
-                      column_get(cursor->rows.batch->slots[0].column, cursor->at), position,
+        const Batch *values = cursor->rows.batch;
+        Value value = values->count ? column_get(values->slots[0].column, cursor->at) : (Value){0};
+        aggregate_add(aggregate, groups_at(&grouper->finished, id), value, position,
                       &grouper->finished.home);
     }
 }

@@ -2,7 +2,8 @@
  *
  * Each worker has a hash table of states, and empties it into a sorter when the budget says so;
  * states of one key are merged afterwards. An aggregate that needs its values in some order has a
- * sorter of its own, and is fed from it group by group. */
+ * sorter of its own, and is fed from it group by group. Those that can do without the order
+ * use it only when the budget says so (holding.h). */
 #pragma once
 
 #include "steps/relational/aggregate.h"
@@ -18,7 +19,7 @@ void grouper_free(Grouper *grouper);
 MUST_USE Status grouper_add(Grouper *grouper, int worker, Rows rows, Error *err);
 
 /* After the last row: all groups, in no order, if they can be had in memory. Otherwise NULL. */
-const Groups *grouper_in_memory(Grouper *grouper);
+MUST_USE Status grouper_in_memory(Grouper *grouper, const Groups **groups, Error *err);
 
 /* Or else: seal it, and read the groups in the order of their framed keys. Each call gives some
  * that are complete, until the next call, and none at the end. */

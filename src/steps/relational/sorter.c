@@ -2,6 +2,7 @@
 #include "steps/relational/sorter.h"
 
 #include "base/mem.h"
+#include "base/parallel.h"
 #include "base/process.h"
 
 #include <malloc.h>
@@ -306,13 +307,23 @@ merge_runs(Sorter *sorter, size_t count, Error *err)
     return st;
 }
 
+static Status
+store_last_run(void *context, size_t worker, int thread, Error *err)
+{
+    Sorter *sorter = context;
+    TRY(store_run(sorter, &sorter->gatherers[worker], err));
+    empty_gatherer(sorter, &sorter->gatherers[worker]);
+    return OK;
+}
+
 Status
 sorter_seal(Sorter *sorter, Error *err)
 {
-    for (int i = 0; i < sorter->settings->threads; i++) {
+    int threads = sorter->settings->threads;
+    bool is_large = sorter->stored_bytes >= USUAL_RUN_BYTES;
+    TRY(parallel_for((size_t)threads, is_large ? threads : 1, store_last_run, sorter, err));
+    for (int i = 0; i < threads; i++) {
         Gatherer *gatherer = &sorter->gatherers[i];
-        TRY(store_run(sorter, gatherer, err));
-        empty_gatherer(sorter, gatherer);
         buf_add_str(&sorter->runs, buf_str(&gatherer->runs));
         gatherer->runs.len = 0;
     }
