@@ -15,9 +15,6 @@
 
 #define SPOOL_NAME "a temporary file (set TMPDIR to move it)"
 
-/* A spool that holds much takes its memory in slabs, which get huge pages. */
-enum { SLABS_FROM_BYTES = 32 << 20, SLAB_BYTES = 16 << 20 };
-
 typedef struct {
     size_t rows;
     int count;
@@ -34,7 +31,6 @@ typedef struct {
     char *memory; /* NULL when it is in the file */
     off_t offset;
     size_t size_bytes;
-    bool is_in_slab;
 } Entry;
 
 struct Spool {
@@ -42,8 +38,7 @@ struct Spool {
     pthread_mutex_t lock;
     Arena arena;
     LIST(Entry) entries;
-    size_t rows, kept_bytes;
-    char *slab_next, *slab_end;
+    size_t rows;
     int fd;
     off_t file_bytes;
 };
@@ -174,48 +169,12 @@ spool_free(Spool *spool)
     for (int i = 0; i < spool->entries.count; i++) {
         if (spool->entries.items[i].memory)
             budget_refund(spool->budget, spool->entries.items[i].size_bytes);
-        if (!spool->entries.items[i].is_in_slab)
-            free(spool->entries.items[i].memory);
+        free(spool->entries.items[i].memory);
     }
     if (spool->fd >= 0)
         close(spool->fd);
     arena_free(&spool->arena);
     free(spool);
-}
-
-/* NULL if the bytes are better left in a block of their own. */
-static char *
-room_in_slab(Spool *spool, size_t size_bytes)
-{
-    char *room = NULL;
-    pthread_mutex_lock(&spool->lock);
-    spool->kept_bytes += size_bytes;
-    if (spool->kept_bytes > SLABS_FROM_BYTES && size_bytes < SLAB_BYTES / 16) {
-        if ((size_t)(spool->slab_end - spool->slab_next) < size_bytes) {
-            spool->slab_next = mem_alloc(SLAB_BYTES + TEXT_PADDING);
-            spool->slab_end = spool->slab_next + SLAB_BYTES;
-            mem_expect_random_access(spool->slab_next);
-            arena_defer(&spool->arena, free, spool->slab_next);
-        }
-        room = spool->slab_next;
-        spool->slab_next += size_bytes;
-    }
-    pthread_mutex_unlock(&spool->lock);
-    return room;
-}
-
-/* Takes the buffer. */
-static void
-keep_in_memory(Spool *spool, Buf *packed, Entry *entry)
-{
-    entry->memory = room_in_slab(spool, packed->len);
-    entry->is_in_slab = entry->memory != NULL;
-    if (!entry->is_in_slab) {
-        entry->memory = mem_realloc(packed->data, packed->len + TEXT_PADDING);
-        return;
-    }
-    memcpy(entry->memory, packed->data, packed->len);
-    buf_free(packed);
 }
 
 static Status
@@ -226,12 +185,12 @@ store(Spool *spool, Batch *batch, bool may_keep, size_t *number, Error *err)
     Entry entry = {.size_bytes = packed.len};
     bool keep = may_keep && budget_try_charge(spool->budget, packed.len);
     if (keep)
-        keep_in_memory(spool, &packed, &entry);
+        entry.memory = mem_realloc(packed.data, packed.len + TEXT_PADDING);
 
     pthread_mutex_lock(&spool->lock);
     Status st = keep || spool->fd >= 0 ? OK : file_open_temp(&spool->fd, err);
     entry.offset = spool->file_bytes;
-    spool->file_bytes += keep ? 0 : (off_t)entry.size_bytes;
+    spool->file_bytes += keep ? 0 : (off_t)packed.len;
     spool->rows += batch->rows;
     if (number)
         *number = (size_t)spool->entries.count;

@@ -474,7 +474,7 @@ groups_update(Groups *groups, const uint32_t *ids, Batch *batch, const int64_t *
 }
 
 void
-groups_merge(Groups *groups, size_t id, const char *other)
+groups_merge(Groups *groups, size_t id, const char *other, Arena *home)
 {
     for (int i = 0; i < groups->aggregates->list.count; i++) {
         const Aggregate *aggregate = &groups->aggregates->list.items[i];
@@ -491,7 +491,7 @@ groups_merge(Groups *groups, size_t id, const char *other)
             real_sum_merge(state, from);
         } else if (aggregate->state == STATE_KEPT && kept->position) {
             offer(aggregate, state, (Value){.decimal = kept->bits, .null = kept->null},
-                  kept->position, &groups->home);
+                  kept->position, home);
             ((Kept *)state)->failed |= kept->failed;
         }
     }

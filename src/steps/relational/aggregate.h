@@ -120,8 +120,9 @@ void groups_prefetch(const Groups *groups, const uint32_t *ids, size_t count);
  * come `in_order`; but a percentile counts its values, as it must before it is fed them. */
 void groups_update(Groups *groups, const uint32_t *ids, Batch *batch, const int64_t *positions,
                    bool in_order);
-/* Merges another group, updated out of order, into this one. */
-void groups_merge(Groups *groups, size_t id, const char *other);
+/* Merges another group, updated out of order, into this one. New text goes to `home`, so threads
+ * with homes of their own may merge into different groups at once. */
+void groups_merge(Groups *groups, size_t id, const char *other, Arena *home);
 /* A group as bytes, and back: `group` has room for its states, and borrows text from `packed`. */
 Str groups_pack(const Groups *groups, size_t id, Arena *arena);
 void groups_unpack(const Aggregates *aggregates, Str packed, char *group);

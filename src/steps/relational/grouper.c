@@ -6,6 +6,7 @@
 #include "steps/relational/holding.h"
 #include "steps/relational/sorter.h"
 
+enum { MERGE_RUN = 256, MERGE_PIECE = 64 * MERGE_RUN };
 enum { GROUPS_AT_ONCE = 1024, SMALL_TABLE_BYTES = 256 << 10, RECENT_BYTES = 16 << 20 };
 /* So that no hash table comes near the greatest id. */
 #define LARGEST_TABLE_BYTES ((size_t)48 << 30)
@@ -55,7 +56,6 @@ grouper_new(const Settings *settings, const Aggregates *aggregates)
     Arena *arena = &grouper->arena;
     grouper->partials = arena_zalloc_lines(arena, (size_t)settings->threads * sizeof(Partial));
     for (int i = 0; i < settings->threads; i++) {
-        grouper->partials[i].keys.is_never_searched = true;
         grouper->partials[i].groups.aggregates = aggregates;
         grouper->partials[i].recent = NEW_ARRAY(arena, Recent, aggregates->list.count);
     }
@@ -242,41 +242,87 @@ grouper_add(Grouper *grouper, int worker, Rows rows, Error *err)
     return OK;
 }
 
-/* `merged` receives the new id of each group. */
-static void
-merge_partial(Partial *into, const Partial *from, uint32_t *merged)
+/* Merging a worker's groups into those of the first worker. */
+typedef struct {
+    Partial *partials, *from;
+    uint32_t *ids; /* of its groups among them all */
+} Merge;
+
+/* Merges those of some groups that both have. */
+static Status
+merge_shared(void *context, size_t piece, int thread, Error *err)
 {
-    enum { RUN = 256 };
-    for (size_t first = 0; first < from->groups.count; first += RUN) {
-        size_t count = MIN(from->groups.count - first, RUN);
-        Str keys[RUN];
-        uint32_t *ids = merged + first;
+    const Merge *merge = context;
+    const Partial *from = merge->from;
+    Partial *all = &merge->partials[0];
+    size_t end = MIN((piece + 1) * MERGE_PIECE, from->groups.count);
+    for (size_t first = piece * MERGE_PIECE; first < end; first += MERGE_RUN) {
+        size_t count = MIN(end - first, MERGE_RUN), shared = 0;
+        Str keys[MERGE_RUN];
+        uint32_t own[MERGE_RUN], into[MERGE_RUN];
         for (size_t i = 0; i < count; i++)
             keys[i] = key_table_key(&from->keys, (uint32_t)(first + i));
-        key_table_insert(&into->keys, keys, count, ids);
-        groups_grow(&into->groups, into->keys.count);
-        for (size_t i = 0; i < count; i++) {
-            __builtin_prefetch(groups_at(&into->groups, ids[i]));
-            __builtin_prefetch(groups_at(&into->groups, ids[i] + 1) - 1);
+        key_table_find(&all->keys, keys, count, merge->ids + first);
+        for (size_t id = first; id < first + count; id++) {
+            own[shared] = (uint32_t)id;
+            into[shared] = merge->ids[id];
+            shared += merge->ids[id] != KEY_MISSING;
         }
-        for (size_t i = 0; i < count; i++)
-            groups_merge(&into->groups, ids[i], groups_at(&from->groups, first + i));
+        groups_prefetch(&all->groups, into, shared);
+        for (size_t i = 0; i < shared; i++)
+            groups_merge(&all->groups, into[i], groups_at(&from->groups, own[i]),
+                         &merge->partials[thread].groups.home);
+    }
+    return OK;
+}
+
+/* Moves the other groups over. Their text stays where it is. */
+static void
+move_unshared(const Merge *merge, bool needs_keys)
+{
+    const Partial *from = merge->from;
+    Partial *all = &merge->partials[0];
+    for (size_t first = 0; first < from->groups.count; first += MERGE_RUN) {
+        Str keys[MERGE_RUN];
+        uint32_t own[MERGE_RUN], unused[MERGE_RUN];
+        size_t count = 0, next = all->groups.count;
+        for (size_t id = first; id < MIN(first + MERGE_RUN, from->groups.count); id++) {
+            own[count] = (uint32_t)id;
+            count += merge->ids[id] == KEY_MISSING;
+        }
+        groups_grow(&all->groups, next + count);
+        for (size_t i = 0; i < count; i++) {
+            merge->ids[own[i]] = (uint32_t)(next + i);
+            memcpy(groups_at(&all->groups, next + i), groups_at(&from->groups, own[i]),
+                   all->groups.aggregates->state_bytes);
+        }
+        for (size_t i = 0; needs_keys && i < count; i++)
+            keys[i] = key_table_key(&from->keys, own[i]);
+        if (needs_keys && count)
+            key_table_insert(&all->keys, keys, count, unused);
     }
 }
 
 /* What the tables were charged for doubling covers the merged one. */
-static void
-merge_into_first(Grouper *grouper, Partial *partial)
+static Status
+merge_into_first(Grouper *grouper, int worker, Error *err)
 {
-    Partial *all = &grouper->partials[0];
-    uint32_t *merged = mem_alloc(partial->groups.count * sizeof *merged);
-    merge_partial(all, partial, merged);
-    for (int i = 0; i < grouper->aggregates->list.count; i++)
+    int threads = grouper->settings->threads;
+    Partial *partial = &grouper->partials[worker];
+    size_t count = partial->groups.count;
+    Merge merge = {grouper->partials, partial, mem_alloc(count * sizeof *merge.ids)};
+    Status st =
+        parallel_for((count + MERGE_PIECE - 1) / MERGE_PIECE, threads, merge_shared, &merge, err);
+    if (st == OK)
+        move_unshared(&merge, worker + 1 < threads);
+    for (int i = 0; st == OK && i < grouper->aggregates->list.count; i++)
         if (grouper->feeders[i].holdings)
-            holding_renumber(holding_of(grouper, partial, i), merged);
-    free(merged);
+            holding_renumber(holding_of(grouper, partial, i), merge.ids);
+    free(merge.ids);
     key_table_free(&partial->keys);
-    groups_free(&partial->groups);
+    buf_free(&partial->groups.states);
+    partial->groups.count = 0;
+    return st;
 }
 
 Status
@@ -291,7 +337,7 @@ grouper_in_memory(Grouper *grouper, const Groups **groups, Error *err)
         return OK;
     Partial *all = &grouper->partials[0];
     for (int i = 1; i < threads; i++)
-        merge_into_first(grouper, &grouper->partials[i]);
+        TRY(merge_into_first(grouper, i, err));
     key_table_free(&all->keys);
     for (int i = 0; i < grouper->aggregates->list.count; i++) {
         Holding *holdings = grouper->feeders[i].holdings;
@@ -303,12 +349,9 @@ grouper_in_memory(Grouper *grouper, const Groups **groups, Error *err)
             holding_free(&holdings[worker]);
     }
     /* The groups stay until the step closes, and later steps need the rest of the budget. */
-    for (int i = 1; i < threads; i++) {
-        all->charged_bytes += grouper->partials[i].charged_bytes;
-        grouper->partials[i].charged_bytes = 0;
-    }
-    budget_track(grouper->settings->budget, &all->charged_bytes,
-                 MIN(all->charged_bytes, 2 * groups_size_bytes(&all->groups)));
+    for (Partial *partial = all; partial < all + threads; partial++)
+        budget_track(grouper->settings->budget, &partial->charged_bytes,
+                     MIN(partial->charged_bytes, partial_bytes(grouper, partial)));
     *groups = &all->groups;
     return OK;
 }
@@ -368,7 +411,7 @@ read_group(Grouper *grouper, Error *err)
     while (cursor->count && str_equal(cursor->rows.keys[cursor->at], buf_str(&grouper->key))) {
         Str packed = cursor->rows.batch->slots[0].column->texts[cursor->at++];
         groups_unpack(grouper->aggregates, packed, grouper->unpacked);
-        groups_merge(&grouper->finished, id, grouper->unpacked);
+        groups_merge(&grouper->finished, id, grouper->unpacked, &grouper->finished.home);
         TRY(sort_cursor_fill(cursor, err));
     }
     for (int i = 0; i < grouper->aggregates->list.count; i++)

@@ -1,0 +1,59 @@
+"""Inputs long enough for the paths that small ones never take, checked by arithmetic."""
+
+import random
+import statistics
+
+import pytest
+
+
+def run(samovar, steps, *flags, status=0):
+    samovar.write("p.yml", "steps:\n" + steps + '  - write: out.csv\n')
+    result = samovar.run("run", "p.yml", "--threads", "3", *flags, status=status)
+    return result.stderr if status else samovar.read("out.csv").splitlines()[1:]
+
+
+@pytest.mark.parametrize("key", ["{}", "-{}", "{}000000007", "k{:07}", "a rather long key {}"])
+def test_lookup_with_repeats_far_apart(samovar, key):
+    count = 30_000
+    samovar.env["SAMOVAR_BLOCK_SIZE"] = "3000"
+    rows = "".join(f"{key.format(1 + i % count)},{i}\n" for i in range(count + 1000))
+    samovar.write("table.csv", "k,v\n" + rows)
+    asked = range(1, count + 50, 7)
+    samovar.write("main.csv", "k\n" + "".join(f"{key.format(i)}\n" for i in asked))
+    found = run(samovar, """  - {read: table.csv, name: table}
+  - read: main.csv
+  - {lookup: table, on: k, duplicates: last}
+""")
+    values = ["" if i > count else i - 1 + count * (i <= 1000) for i in asked]
+    assert found == [f"{key.format(i)},{value}" for i, value in zip(asked, values)]
+
+
+def test_a_repeat_after_many_rising_keys(samovar):
+    ids = [*range(-5, 20_000), 777]
+    samovar.write("in.csv", "id\n" + "".join(f"{i}\n" for i in ids))
+    message = run(samovar, "  - read: in.csv\n  - {assert: , unique: id}\n", status=1)
+    assert "line 20007" in message and "id = 777 is not unique" in message and "line 784" in message
+
+
+@pytest.mark.parametrize("memory", ["1G", "4M"])
+def test_medians_and_distinct_counts(samovar, memory):
+    dice, groups = random.Random(1), {}
+    rows = [(int(dice.paretovariate(0.3)) % 5000, dice.randrange(-9999, 9999) * 2)
+            for _ in range(120_000)]
+    for key, value in rows:
+        groups.setdefault(key, []).append(value)
+    samovar.write("in.csv", "k,v\n" + "".join(f"{key},{value}\n" for key, value in rows))
+    found = run(samovar, """  - read: in.csv
+  - {group: k, aggregate: {m: median(v), d: count(distinct v)}}
+""", "--memory", memory)
+    assert [tuple(map(float, line.split(","))) for line in found] == [
+        (key, statistics.median(values), len(set(values))) for key, values in groups.items()]
+
+
+def test_nan_is_the_greatest_in_a_percentile(samovar, each_setting):
+    samovar.write("in.csv", "v\nNaN\n3\nNaN\n-0.0\n1\n0\n7\n")
+    found = run(samovar, """  - {read: in.csv, columns: {v: double}}
+  - group: []
+    aggregate: {a: "percentile(v, 0)", b: median(v), c: "percentile(v, 0.25)", d: "percentile(v, 1)"}
+""")
+    assert [str(float(value)) for value in found[0].split(",")] == ["0.0", "3.0", "0.5", "nan"]
