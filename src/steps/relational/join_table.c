@@ -197,7 +197,6 @@ index_in_memory(JoinTable *table, Error *err)
         Column *column = NEW(&table->arena, Column);
         column->type = table->schema.items[i].type;
         column->values = mem_alloc(rows * type_width(column->type) + TEXT_PADDING);
-        mem_expect_random_access(column->values);
         column->nulls = table->has_nulls[i] ? RAW_ARRAY(&table->arena, uint8_t, rows) : NULL;
         batch_set(table->rows, i, column);
     }

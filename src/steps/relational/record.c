@@ -1,8 +1,8 @@
-/* Packing and unpacking records. A fixed-width value is a NULL flag and its bytes. Text is a length
- * byte, or a mark in its place, and its bytes. */
+/* Packing and unpacking records. A value is a length byte, or a mark in its place, and its bytes.
+ * A fixed-width one leaves out the zero bytes at its top. */
 #include "steps/relational/record.h"
 
-enum { MARK_LONG = 254, MARK_NULL = 255, PAGE_MAX_RECORDS = 2048 };
+enum { MARK_LONG = 254, MARK_NULL = 255, FLAG_NULL = 128, PAGE_MAX_RECORDS = 2048 };
 
 /* May write 16 bytes whatever the length. */
 static inline char *
@@ -20,14 +20,17 @@ put_value(char *to, const Column *column, size_t width, size_t row)
 {
     bool null = column_is_null(column, row);
     if (width) {
-        *to++ = (char)null;
+        uint64_t words[2] = {0};
         if (width == 8)
-            memcpy(to, &column->ints[row], 8);
+            memcpy(words, &column->ints[row], 8);
         else if (width == 16)
-            memcpy(to, &column->decimals[row], 16);
+            memcpy(words, &column->decimals[row], 16);
         else
-            *to = (char)column->bools[row];
-        return to + width;
+            words[0] = column->bools[row];
+        size_t length = words[1] ? 16 : (size_t)(71 - __builtin_clzll(words[0] | 1)) / 8;
+        *to++ = (char)(length | (null ? FLAG_NULL : 0));
+        memcpy(to, words, 16);
+        return to + length;
     }
     Str text = column->texts[row];
     *to++ = (char)(null ? MARK_NULL : MIN(text.len, MARK_LONG));
@@ -72,9 +75,14 @@ unpack_fixed(char *values, uint8_t *nulls, const char **cursors, size_t count, s
 {
     for (size_t row = 0; row < count; row++) {
         const char *from = cursors[row];
-        nulls[row] = (uint8_t)*from;
-        memcpy(values + row * width, from + 1, width);
-        cursors[row] = from + 1 + width;
+        size_t length = (uint8_t)*from % FLAG_NULL;
+        nulls[row] = (uint8_t)*from / FLAG_NULL;
+        uint64_t words[2];
+        memcpy(words, from + 1, sizeof words);
+        words[0] &= UINT64_MAX >> (-8 * length & 63);
+        words[1] = length == 16 ? words[1] : 0;
+        memcpy(values + row * width, words, width);
+        cursors[row] = from + 1 + length;
     }
 }
 

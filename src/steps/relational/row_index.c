@@ -68,7 +68,8 @@ void
 row_index_open(RowIndex *index, size_t rows, KeyRange range)
 {
     index->rows = rows;
-    index->next = new_numbers(rows); /* until it is sealed, the row that names each row's key */
+    /* Until it is sealed, this has the row that names each row's key. */
+    index->next = mem_alloc(rows * sizeof *index->next);
     index->low = (uint64_t)range.low;
     index->place_count = place_count_for(rows, range);
     if (index->place_count)

@@ -97,23 +97,22 @@ stored_rows_by_member(const StarTable *table, Batch *rows)
 static inline void *
 array_extend(Buf *array, size_t item_bytes)
 {
-    if (array->capacity - array->len <= item_bytes) {
-        buf_grow(array, item_bytes);
-        mem_expect_random_access(array->data);
-    }
+    char *item = buf_reserve(array, item_bytes);
     array->len += item_bytes;
-    return array->data + array->len - item_bytes;
+    return item;
 }
 
 static uint32_t *
 insert_members(Dimension *dimension, Arena *arena, const Str *keys, size_t rows)
 {
     uint32_t *members = RAW_ARRAY(arena, uint32_t, rows);
-    size_t before = dimension->keys.count;
+    size_t before = dimension->keys.count, capacity = dimension->member_array.capacity;
     key_table_insert(&dimension->keys, keys, rows, members);
     for (size_t i = before; i < dimension->keys.count; i++)
         *(Member *)array_extend(&dimension->member_array, sizeof(Member)) =
             (Member){.last_seen = STAMP_MIN, .newest = NO_VERSION};
+    if (dimension->member_array.capacity != capacity)
+        mem_expect_random_access(dimension->member_array.data);
     return members;
 }
 
