@@ -116,9 +116,12 @@ bind_spelling(Step *step, const Field *field, Format format, Spelling *spelling,
     TypeKind kind = field->type.kind;
     if (config->own_formats)
         format = format_inherit(format, &field->format);
-    for (int i = 0; i < config->types.count; i++)
-        if (config->types.items[i].type.kind == kind)
+    for (int i = 0; i < config->types.count; i++) {
+        /* A bare `decimal` is a big decimal, but here it means those of every size. */
+        TypeKind named = config->types.items[i].type.kind;
+        if (named == kind || (named == TYPE_BIGDEC && kind == TYPE_DECIMAL))
             format = format_inherit(format, &config->types.items[i].format);
+    }
     bool is_plain = format_is_plain(&format);
     spelling->guarded = config->guard_formulas && kind == TYPE_TEXT;
     spelling->java_double = is_plain && kind == TYPE_DOUBLE && config->doubles == DOUBLES_JAVA;
