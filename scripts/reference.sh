@@ -3,7 +3,7 @@
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
-for topic in steps functions actions; do
+for topic in commands steps functions actions; do
     build/samovar help "$topic" >"docs/$topic.md"
 done
 manual=$(sed '/^| kind | types/,$d' docs/kettle.md)

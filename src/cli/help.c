@@ -1,5 +1,5 @@
 /* samovar help. Everything it says comes from the tables of commands, options and functions. What
- * it prints for steps and functions is Markdown, and is the reference in docs/. */
+ * it prints for all of a kind is Markdown, and is the reference in docs/. */
 #include "cli/help.h"
 
 #include "base/suggest.h"
@@ -70,6 +70,14 @@ add_kind(Buf *out, const Option *option)
         buf_printf(out, "%s%s", i ? ", " : "", option->choices[i]);
 }
 
+/* `text` may be NULL. */
+static void
+add_cell_text(Buf *out, const char *text)
+{
+    for (const char *at = text; at && *at; at++)
+        buf_printf(out, *at == '|' ? "\\%c" : "%c", *at);
+}
+
 static void
 add_option_rows(Arena *arena, Buf *out, const Option *table, const char *prefix)
 {
@@ -79,8 +87,7 @@ add_option_rows(Arena *arena, Buf *out, const Option *table, const char *prefix)
         buf_printf(out, "| `%s%s` | ", prefix, option->name);
         add_kind(out, option);
         buf_add_text(out, " | ");
-        for (const char *at = option->help; at && *at; at++)
-            buf_printf(out, *at == '|' ? "\\%c" : "%c", *at);
+        add_cell_text(out, option->help);
         if (option->fallback && *option->fallback)
             buf_printf(out, " Default: `%s`.", SHOW(str_of(option->fallback)));
         buf_add_text(out, option->required ? " Required. |\n" : " |\n");
@@ -134,6 +141,37 @@ add_action_reference(const Cli *cli, Buf *out)
 }
 
 static void
+add_flag_table(Buf *out, const Flag *flags)
+{
+    if (flags && flags->name)
+        buf_add_text(out, "\n| option | meaning |\n|---|---|\n");
+    for (const Flag *flag = flags; flag && flag->name; flag++) {
+        buf_add_text(out, "| `");
+        if (flag->letter)
+            buf_printf(out, "-%c`, `", flag->letter);
+        buf_printf(out, "--%s%s", flag->name, flag->value ? " " : "");
+        add_cell_text(out, flag->value);
+        buf_add_text(out, "` | ");
+        add_cell_text(out, flag->help);
+        buf_add_text(out, " |\n");
+    }
+}
+
+static void
+add_command_reference(Buf *out)
+{
+    buf_add_text(out, "# Commands\n\nThe output of `samovar help commands`.\n\n"
+                      "## Every command\n");
+    add_flag_table(out, common_flags);
+    for (const Command *const *each = commands; *each; each++) {
+        const Command *command = *each;
+        buf_printf(out, "\n## %s\n\n%s\n\n    samovar %s %s\n", command->name, command->help,
+                   command->name, command->usage);
+        add_flag_table(out, command->flags);
+    }
+}
+
+static void
 add_action(const Cli *cli, const char *topic, Suggestion *guess, Buf *out)
 {
     for (const ActionType *const *type = cli->settings.action_types; *type; type++) {
@@ -171,8 +209,11 @@ help(Cli *cli, Error *err)
     suggest_offer(&guess, "steps");
     suggest_offer(&guess, "actions");
     suggest_offer(&guess, "functions");
+    suggest_offer(&guess, "commands");
     Buf out = {0};
-    if (text_equal(topic, "steps"))
+    if (text_equal(topic, "commands"))
+        add_command_reference(&out);
+    else if (text_equal(topic, "steps"))
         add_step_reference(cli, &out);
     else if (text_equal(topic, "actions"))
         add_action_reference(cli, &out);
@@ -210,9 +251,9 @@ help(Cli *cli, Error *err)
 
 const Command command_help = {
     .name = "help",
-    .usage = "[COMMAND | STEP | ACTION | steps | actions | functions | schema | kettle |\n"
-             "       man | bash | zsh | fish]",
-    .help = "Describes a command, a step or an action, or lists steps, actions or functions.",
+    .usage = "[COMMAND | STEP | ACTION | commands | steps | actions | functions |\n"
+             "       schema | kettle | man | bash | zsh | fish]",
+    .help = "Describes a command, a step or an action, or prints a part of the reference.",
     .max_operands = 1,
     .run = help,
 };
