@@ -18,7 +18,7 @@ from dataclasses import replace
 from fnmatch import fnmatch
 from pathlib import Path
 
-from bench import generate, growth, ranking, report, workloads
+from bench import chart, generate, growth, ranking, report, workloads
 from bench.cases import CASES
 from bench.measure import BENCH, Folder, measure
 from bench.model import Failure, Workload, progress
@@ -49,8 +49,9 @@ def make_parser() -> argparse.ArgumentParser:
     add("--cpu", action="store_true",
         help="for a shared machine: rank cases by CPU time, and do not compare thread counts")
     add("--keep", action="store_true", help="keep the cases' folders, and print their commands")
-    add("--save", type=Path, default=BUILD / "bench.json", help="file for the cases' results")
+    add("--save", type=Path, default=BUILD / "bench.json", help="file for the results")
     add("--report", type=Path, nargs="+", help="run nothing, but merge and print saved results")
+    add("--chart", type=Path, help="with --report: draw the headline results in this SVG file")
     add("--seed", type=int, default=1)
     add("--scale", type=float, default=1.0, help="multiplies the headline workloads' row counts")
     add("--data", type=Path, help="folder for the inputs (default under build/)")
@@ -65,6 +66,8 @@ def parse_arguments() -> argparse.Namespace:
     args = parser.parse_args()
     if args.scale <= 0 or (args.runs is not None and args.runs <= 0):
         parser.error("--scale and --runs must be greater than zero")
+    if args.chart and not args.report:
+        parser.error("--chart needs --report")
     if not (args.list or args.report or (args.peers / "bin/duckdb").exists()):
         parser.error(f"no DuckDB in {args.peers}: `make bench` installs it")
     names = [*HEADLINES, "growth"] * (not args.rows) + [case.name for case in CASES]
@@ -88,7 +91,8 @@ def headline_data(args: argparse.Namespace) -> Path:
     return Path(args.data or BUILD / f"bench-data/seed-{args.seed}-scale-{args.scale:g}")
 
 
-def run_headlines(args: argparse.Namespace, scratch: Path, env: Mapping[str, str]) -> bool:
+def run_headlines(args: argparse.Namespace, scratch: Path, env: Mapping[str, str],
+                  results: list[ranking.Result]) -> bool:
     names = [name for name in args.names if name in HEADLINES]
     if not names:
         return True
@@ -106,16 +110,18 @@ def run_headlines(args: argparse.Namespace, scratch: Path, env: Mapping[str, str
         outcomes = measure(workload, data.absolute(), scratch / name, env, runs)
         shutil.rmtree(scratch / name)
         lines += report.rows(name, workload, outcomes)
+        results.append(report.result(name, outcomes))
+        ranking.save(results, args.save)
         passed &= not any(outcome.failure for outcome in outcomes)
     print("\n".join(lines), end="\n\n")
     return passed
 
 
-def run_cases(args: argparse.Namespace, scratch: Path, env: Mapping[str, str]) -> bool:
+def run_cases(args: argparse.Namespace, scratch: Path, env: Mapping[str, str],
+              results: list[ranking.Result]) -> bool:
     settings = Settings((args.data or BUILD / "bench-data").absolute(), scratch, args.seed,
                         args.runs, peers=True, threads=not args.cpu, keep=args.keep)
     cases = [case for case in CASES if case.name in args.names]
-    results = []
     for result in sweep(cases, args.rows or SIZES, settings, env):
         results.append(result)
         ranking.save(results, args.save)  # an interrupted run keeps what it has
@@ -130,19 +136,33 @@ def run(args: argparse.Namespace, scratch: Path) -> bool:
     if args.keep:
         progress(f"export PATH={programs}:$PATH")
     print(describe(Folder(scratch, env), args.seed))
-    passed = run_headlines(args, scratch, env)
+    results: list[ranking.Result] = []
+    passed = run_headlines(args, scratch, env, results)
     if "growth" in args.names:
         for line in growth.report(headline_data(args), scratch, env, args.seed, args.scale):
             print(line, flush=True)
-    return passed & run_cases(args, scratch, env)
+    return passed & run_cases(args, scratch, env, results)
+
+
+def show_saved(args: argparse.Namespace) -> int:
+    results = ranking.merge(args.report)
+    print("\n".join(ranking.report(results, args.cpu)))
+    try:
+        if args.chart:
+            args.chart.write_text(chart.draw(results), encoding="utf-8")
+    except Failure as failure:
+        progress(f"bench: {failure}")
+        return 1
+    return 0
 
 
 def main() -> int:
     args = parse_arguments()
-    if args.list or args.report:
-        print("\n".join(args.names if args.list
-                        else ranking.report(ranking.merge(args.report), args.cpu)))
+    if args.list:
+        print("\n".join(args.names))
         return 0
+    if args.report:
+        return show_saved(args)
     BUILD.mkdir(exist_ok=True)
     # Under build/ and not /tmp, which may be held in memory: outputs should meet a real disk.
     scratch = Path(tempfile.mkdtemp(prefix="bench-", dir=BUILD))

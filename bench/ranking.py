@@ -9,6 +9,7 @@ from statistics import geometric_mean
 from bench.case import ONE_THREAD, OURS, TWO_THREADS
 
 GOAL_MEAN, GOAL_THREADS, GOAL_IMPORT = 2, 1.7, 1.1
+HEADLINE = 0  # the size of a headline workload, which is saved for the chart and not ranked
 
 
 @dataclass
@@ -98,7 +99,7 @@ def report(results: Sequence[Result], by_cpu: bool) -> Iterator[str]:
                 for result in results for failure in result.failures]
     if failures:
         yield from ("## Failures", "", *failures, "")
-    for size in sorted({result.size for result in results}, reverse=True):
+    for size in sorted({result.size for result in results} - {HEADLINE}, reverse=True):
         yield from (f"## {size:,} rows, by {'CPU' if by_cpu else 'wall'} time", "")
         yield from section([result for result in results if result.size == size],
                            "cpu" if by_cpu else "wall")

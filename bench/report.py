@@ -1,4 +1,4 @@
-"""Formats outcomes as a Markdown table."""
+"""Formats a headline workload's outcomes as a Markdown table, and as a result to save."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -6,6 +6,7 @@ from statistics import median
 
 from bench.measure import Outcome
 from bench.model import Workload
+from bench.ranking import HEADLINE, Result
 
 HEADER = (
     "| workload | program | wall s | CPU s | peak MB | speed-up | goal |\n"
@@ -42,3 +43,11 @@ def rows(name: str, workload: Workload, outcomes: Sequence[Outcome]) -> Iterator
     for outcome in outcomes:
         cells = [name, outcome.contender.name, *figures(workload, outcome, outcomes[0])]
         yield f"| {' | '.join(cells)} |"
+
+
+def result(name: str, outcomes: Sequence[Outcome]) -> Result:
+    passed = {outcome.contender.name: outcome for outcome in outcomes if not outcome.failure}
+    return Result(name, HEADLINE, 0,
+                  wall={who: median(its.wall_seconds) for who, its in passed.items()},
+                  cpu={who: median(its.cpu_seconds) for who, its in passed.items()},
+                  peak_mb={who: max(its.peak_mb) for who, its in passed.items()})
