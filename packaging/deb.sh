@@ -21,7 +21,7 @@ for link in usr/share/man/man1/*.sh.1; do
     rm "$link" && ln -s samovar.1.gz "$link.gz"
 done
 rm $doc/LICENSE
-sed -i 's,](LICENSE),](copyright),' $doc/README.md
+sed -i 's,](LICENSE),](copyright),' $doc/README*.md
 cp "$from/copyright" $doc/
 printf 'samovar (%s) bookworm; urgency=medium\n\n  * Samovar %s.\n\n -- %s  %s\n' "$version" "$version" \
     "$maintainer" "$(date -uR -d "@$SOURCE_DATE_EPOCH")" | gzip -9n >$doc/changelog.gz

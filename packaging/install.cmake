@@ -5,7 +5,7 @@ install(FILES ${PROJECT_BINARY_DIR}/pan.sh ${PROJECT_BINARY_DIR}/kitchen.sh DEST
 install(TARGETS openssl_ssl openssl_crypto DESTINATION lib/samovar)
 install(FILES ${DUCKDB_DIR}/libduckdb.so DESTINATION lib/samovar)
 install(FILES packaging/samovar.service DESTINATION lib/systemd/system)
-install(FILES LICENSE README.md DESTINATION share/doc/samovar)
+install(FILES LICENSE README.md README.zh.md DESTINATION share/doc/samovar)
 install(DIRECTORY docs examples DESTINATION share/doc/samovar USE_SOURCE_PERMISSIONS
   PATTERN "*.duckdb*" EXCLUDE PATTERN "*.db" EXCLUDE PATTERN ".*" EXCLUDE)
 
