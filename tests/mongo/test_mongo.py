@@ -10,6 +10,8 @@ import pytest
 from bson import Decimal128, Int64, ObjectId, Regex
 from pymongo import MongoClient
 
+from docs.examples import Example
+from docs.pages import find
 from support.databases import scratch_server
 
 pytestmark = pytest.mark.skipif("TEST_MONGODB" not in os.environ, reason="run by make test-all")
@@ -167,3 +169,14 @@ def test_tls_needs_a_trusted_certificate_for_that_server(samovar):
     assert json.loads(samovar.read("out.jsonl"))["document"]["n"] == 7
     for samovar.env["URL"] in plain, trusted.replace("127.0.0.1", "localhost"):
         assert "TLS handshake failed" in run(samovar, step("read", "a"), status=1).stderr
+
+
+def test_the_example_in_the_manual(samovar, db):
+    db.orders.insert_many([{"_id": each, "status": each, "day": DAY, "address": {"city": "York"}}
+                           for each in ["shipped", "open"]])
+    example = Example(samovar, find("docs/databases.md", "params:"))
+    for name in "shop", "reports":
+        example.point(f"mongodb://localhost/{name}", samovar.env["URL"])
+    example.run()
+    assert [(each["order"], each["to"]) for each in stored(db.deliveries)] == [
+        ("shipped", {"city": "York"})]
