@@ -81,6 +81,19 @@ runs_of_members(Runs *runs, const Dimension *dimension)
     return (MemberRun *)(void *)members->data;
 }
 
+/* Asks for the runs of rows to come, and then for their values. See dimension.c on the inlining. */
+static inline __attribute__((always_inline)) void
+prefetch(const MemberRun *runs, const RoleRows *role, size_t row)
+{
+    enum { FAR = 24, NEAR = 8 };
+    const uint32_t *ahead = role->members + row;
+    if (row + FAR >= role->rows->rows || ahead[FAR] == NO_MEMBER || ahead[NEAR] == NO_MEMBER)
+        return;
+    __builtin_prefetch(&runs[ahead[FAR]]);
+    __builtin_prefetch(&runs[ahead[FAR]].is_current);
+    __builtin_prefetch(runs[ahead[NEAR]].values.ptr);
+}
+
 Batch *
 runs_add(Runs *runs, const Split *split, uint32_t *numbers)
 {
@@ -100,6 +113,7 @@ runs_add(Runs *runs, const Split *split, uint32_t *numbers)
         for (int i = 0; i < order->count; i++, unused++) {
             const RoleRows *role = &split->roles[order->items[i]];
             uint32_t member = role->members[row], number = NO_ROW;
+            prefetch(members[i], role, row);
             if (member != NO_MEMBER)
                 number = join_run(runs, &members[i][member], role, row,
                                   deciding_values(runs, split, role, row, by_role), unused);
