@@ -41,6 +41,15 @@ parts_size_bytes(const Parts *parts)
     return size_bytes;
 }
 
+int64_t
+parts_row_count(const Parts *parts)
+{
+    int64_t rows = 0;
+    for (int i = 0; i < parts->count; i++)
+        rows += parts->items[i].rows;
+    return rows;
+}
+
 /* ---- Writing ---- */
 
 static Status

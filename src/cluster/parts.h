@@ -21,6 +21,7 @@ typedef LIST(Part) Parts;
 void parts_put(Buf *out, const Part *parts, int count);
 Parts parts_take(Parcel *parcel);
 int64_t parts_size_bytes(const Parts *parts);
+int64_t parts_row_count(const Parts *parts);
 
 /* The file is made at the first byte. */
 typedef struct {

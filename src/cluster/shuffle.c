@@ -2,6 +2,7 @@
 #include "cluster/shuffle.h"
 
 #include "base/file.h"
+#include "base/key_table.h"
 #include "base/process.h"
 
 #include <stdlib.h>
@@ -86,6 +87,23 @@ deal_batch(const Step *step, Batch *batch, const Partitions *partitions, Label l
     return OK;
 }
 
+/* The rows whose keys are not in `seen`. That may forget, since the step finds what it misses. */
+static Batch *
+drop_repeats(const Step *step, Batch *batch, KeyTable *seen)
+{
+    enum { BUDGET_SHARE = 4 };
+    if (key_table_size_bytes(seen) > step->settings->budget->limit_bytes / BUDGET_SHARE ||
+        seen->count > INT32_MAX / 2)
+        key_table_free(seen);
+    uint32_t *ids = RAW_ARRAY(batch->arena, uint32_t, batch->rows);
+    uint8_t *firsts = RAW_ARRAY(batch->arena, uint8_t, batch->rows);
+    size_t next_id = seen->count;
+    key_table_insert(seen, step->plan->type->spread(step).keys(step, 0, batch), batch->rows, ids);
+    for (size_t row = 0; row < batch->rows; row++)
+        next_id += firsts[row] = ids[row] == next_id;
+    return batch_filter(batch, firsts, true);
+}
+
 /* Gives NULL at the end. */
 static Status
 read_round(PartReader *reader, Arena *arena, size_t room_bytes, Batch **batch, Error *err)
@@ -111,14 +129,19 @@ shuffle_deal(const Step *step, int input, Parts parts, const Partitions *partiti
     PartReader reader = {parts};
     Arena arena = {0};
     Buf blob = {0};
+    KeyTable seen = {0};
     Status st = OK;
     for (Label label = {input, number}; st == OK; label.round++, arena_reset(&arena)) {
         Batch *batch = NULL;
         st = read_round(&reader, &arena, BLOCKS_AT_ONCE * step->settings->block_bytes, &batch, err);
         if (!batch)
             break;
-        st = deal_batch(step, batch, partitions, label, &blob, err);
+        if (step->plan->type->spread(step).takes_first_only)
+            batch = drop_repeats(step, batch, &seen);
+        if (batch->rows)
+            st = deal_batch(step, batch, partitions, label, &blob, err);
     }
+    key_table_free(&seen);
     buf_free(&blob);
     arena_free(&arena);
     part_reader_close(&reader);

@@ -381,6 +381,8 @@ run_from_shuffle(SparkJob *job, const IntList *steps, Error *err)
     if (!by_range) {
         add_sender(job, job->pieces[step], NULL, &output.parts);
         TRY(submit(job, err));
+        if (remote->placement->spread.takes_first_only) /* count those that were not shuffled */
+            remote->step->counters.rows_in = parts_row_count(&inputs[0].parts);
         *job = job_new(job->cluster, arena_printf(job->arena, "%s: back into order", plan->name));
         TRY(add_reordering(job, &output, &job->pieces[step], err));
     }

@@ -129,32 +129,23 @@ load_facts(StarLoad *load, Error *err)
     }
 }
 
-static int64_t
-count_rows(const Parts *parts)
-{
-    int64_t rows = 0;
-    for (int i = 0; i < parts->count; i++)
-        rows += parts->items[i].rows;
-    return rows;
-}
-
 static Status
 run_passes(StarLoad *load, Error *err)
 {
     Step *step = load->share.step;
-    int64_t all_rows = count_rows(&load->input);
+    int64_t all_rows = parts_row_count(&load->input);
     TRY(run_pass(load, PASS_SURVEY, "survey", err));
     TRY(stages_blame(step, choose_parts(load, err), err));
     TRY(run_pass(load, PASS_GATHER, "gather members", err));
     TRY(stages_blame(step, assign_keys(load, err), err));
-    int64_t rows = count_rows(&load->input);
+    int64_t rows = parts_row_count(&load->input);
     step->counters.rows_in += rows;
     step->counters.rows_out += rows;
     step->ports.items[PORT_MAIN]->rows += rows;
     step_note(step,
               "%s: the cluster resolved %" PRId64 " of %" PRId64 " rows, with keys assigned from "
               "%" PRId64,
-              step->name, rows, all_rows, count_rows(&load->rows));
+              step->name, rows, all_rows, parts_row_count(&load->rows));
     if (!load->share.model->facts)
         return OK;
     TRY(run_pass(load, PASS_RESOLVE, "resolve facts", err));

@@ -43,6 +43,7 @@ struct Spread {
     /* The last two kinds. Keys are ordered ones for SPREAD_BY_ORDER. */
     const Str *(*keys)(const Step *step, int input, Batch *batch);
     bool takes_side_whole; /* SPREAD_ROWS will do too */
+    bool takes_first_only; /* of the rows of a key, so the others need not be shuffled */
 };
 
 struct Share {

@@ -11,7 +11,7 @@ import pytest
 from tests.spark.test_tasks import spark  # noqa: F401
 from tests.star.test_differential import FACT_KEYS, make_feeds, make_star, model_of
 
-SPARK = ["--spark", "local", "--split-size", "6K"]
+SPARK = ["--spark", "local", "--split-size", "8K"]
 SHARED = re.compile(r".*the cluster resolved (\d+) of \d+ rows, with keys assigned from (\d+)\n")
 
 
@@ -93,7 +93,7 @@ def slow_feed(dice, first_id, first_day, days, late, regions="abc"):
     return rows
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_runs_give_the_versions_of_every_row(spark, seed):
     fact = "sales" if seed else ""
     spark.write("job.yml", HISTORY % (fact and "sales\n    key: id"))

@@ -96,6 +96,10 @@ PIPELINES = {
     "group": ([READ, "group: shop, ignore_case: true, keep: last, aggregate: "
                "{n: count(*), mid: median(amount), head: first(id)}", WRITE], 3),
     "distinct": ([READ, "select: [shop, note]", "distinct: ", WRITE], 3),
+    "first of each key": ([READ, "distinct: shop, ignore_case: true", WRITE], 3),
+    "groups alone": ([READ, "group: shop, keep: first", WRITE, "group: amount, from: orders",
+                      "write: out/a.csv", "group: shop, keep: last, from: orders",
+                      "write: out/b.csv"], 7),
     "window": ([READ, "window: shop, add: {n: row_number(), before: lag(id)}", WRITE], 3),
     "own groups": ([READ, "group: shop, name: g, aggregate: {n: count(*)}",
                     "lookup: g, from: orders, on: shop", WRITE], 4),

@@ -186,7 +186,10 @@ distinct_keys(const Step *step, int input, Batch *batch)
 static Spread
 distinct_spread(const Step *step)
 {
-    return spread_by_key(true, ((const DistinctConfig *)step->config)->neighbours, distinct_keys);
+    const DistinctConfig *config = step->config;
+    Spread spread = spread_by_key(true, config->neighbours, distinct_keys);
+    spread.takes_first_only = true;
+    return spread;
 }
 
 const StepType step_type_distinct = {
