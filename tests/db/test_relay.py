@@ -1,5 +1,7 @@
 """Large loads into DuckDB, which its threads share: every row arrives, in order."""
 
+import json
+
 import pytest
 
 ROW_GROUP = 122880
@@ -66,3 +68,32 @@ def test_a_failure_releases_the_threads_that_wait(samovar):
     numbers(samovar, 2 * ROW_GROUP + 5, bad=ROW_GROUP + 5000)
     result = snowflake(samovar, "create table t as select $1::int n from @s", status=1)
     assert "'x'" in result.stderr
+
+
+@pytest.mark.parametrize("count, number", [
+    (2 * ROW_GROUP, "f.value:n::int"),
+    (ROW_GROUP + 5, "f.value:n::int"),
+    (ROW_GROUP + 5, "first + f.index"),
+])
+def test_a_table_of_documents_is_flattened_in_order(samovar, count, number):
+    samovar.write("in/a.json", "".join(json.dumps({"first": first, "items": [
+        {"n": n, "label": f"a text too long to lie inline {n}" if n % 7 else None}
+        for n in range(first, min(first + 3000, count))]}) + "\n{}\n"
+        for first in range(0, count, 3000)))
+    snowflake(samovar, "create file format j type = json; create table t as "
+                       "select $1 v, $1:first::int first from @s (file_format => 'j');"
+                       f"create or replace table t as select {number} n, f.value:label::text label "
+                       "from t, lateral flatten(input => v:items) f")
+    assert misplaced(samovar) == [count, 0]
+
+
+def test_loads_roll_back_and_share_a_transaction(samovar):
+    numbers(samovar, 3 * ROW_GROUP)
+    samovar.write("s.sql", "create stage s url = 'file://in/';"
+                           "create table t (n int, label text); begin;"
+                           "insert into t select $1::int, $2 from @s; rollback; begin;"
+                           "copy into t from @s; copy into t from @s force = true; commit;")
+    samovar.run("sql", "s.sql", "--threads", "4", "--memory", "128MB")
+    found = samovar.run("query", "--format", "csv", "SELECT count(*), count(*) FILTER "
+                        f"(n <> rowid % {3 * ROW_GROUP}) FROM t")
+    assert found.stdout.split()[-1] == f"{6 * ROW_GROUP},0"

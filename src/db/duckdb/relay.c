@@ -10,11 +10,8 @@
 
 enum { FIRST_ROW_GROUPS = 16, MOST_ROW_GROUPS = 64, PATIENCE_NS = 200 * 1000 * 1000 };
 
-#define RULER "temp.main.samovar_ruler"
-
 typedef struct {
     const DuckSource *source; /* NULL once the relay is over; DuckDB keeps the function */
-    int64_t first_mark;       /* the ruler's first rowid */
     pthread_mutex_t lock;
     pthread_cond_t moved;
     int64_t turn;   /* the place on the ruler that is served next */
@@ -119,7 +116,7 @@ give_rows(void *context, Arena *arena, duckdb_data_chunk input, duckdb_vector ou
     if (!relay->source || room != duck.duckdb_vector_size())
         return error_set(err, ERR_RUN, "this function is only for Samovar's own loads");
     const int64_t *marks = duck_input(duck.duckdb_data_chunk_get_vector(input, 0)).data;
-    int64_t place = marks[0] - relay->first_mark;
+    int64_t place = marks[0];
     if (take_turn(relay, place))
         TRY(fill_in_turn(relay, place + (int64_t)room, output, &rows, err));
     bool *present = duck.duckdb_vector_get_data(
@@ -150,47 +147,49 @@ register_function(Db *db, Arena *arena, Relay *relay, const char *name, Error *e
 }
 
 static const char *
-statement_sql(Arena *arena, const DuckSource *source, const char *name, const char *before,
-              const char *after)
+subquery_sql(Arena *arena, const DuckSource *source, const char *function, const char *ruler)
 {
     Buf sql = {0};
-    buf_printf(&sql, "%s(SELECT ", before);
     for (int i = 0; i < source->count; i++) {
-        buf_printf(&sql, "%sgiven['c%d'] AS ", i ? ", " : "", i);
+        buf_printf(&sql, "%sr.given['c%d'] AS ", i ? ", " : "(SELECT ", i);
         buf_add_quoted(&sql, str_of(source->names[i]), '"');
     }
-    buf_printf(&sql, " FROM (SELECT %s(rowid) AS given FROM " RULER ") r WHERE r.given['c%d'])%s",
-               name, source->count, after);
+    buf_printf(&sql, " FROM (SELECT %s(rowid) AS given FROM %s.main.ruler) r WHERE r.given['c%d'])",
+               function, ruler, source->count);
     return buf_finish(&sql, arena);
 }
 
+/* DuckDB gives a scan threads for its committed rows only. So another connection makes the table,
+ * in a database that this one's transaction has not met yet. */
 static Status
-make_ruler(const DuckConnection *connection, Arena *arena, int row_groups, int64_t *first_mark,
-           Error *err)
+make_ruler(const DuckConnection *own, Arena *arena, int row_groups, const char **name, Error *err)
 {
-    TRY(duck_execute(connection,
-                     arena_printf(arena,
-                                  "CREATE OR REPLACE TEMP TABLE " RULER
-                                  " AS SELECT NULL::BOOLEAN FROM range(%d)",
-                                  row_groups * DUCK_ROW_GROUP_ROWS),
-                     err));
-    return duck_fetch_number(connection, "SELECT rowid FROM " RULER " LIMIT 1", first_mark, err);
+    *name = arena_printf(arena, "samovar_ruler_%p_%d", (const void *)own, row_groups);
+    DuckConnection other = {own->instance};
+    if (duck.duckdb_connect(own->instance->database, &other.connection) != DuckDBSuccess)
+        return error_set(err, ERR_RUN, "DuckDB refused a connection");
+    Status st = duck_execute(
+        &other, arena_printf(arena, "ATTACH IF NOT EXISTS ':memory:' AS %s (HIDDEN true)", *name),
+        err);
+    if (st == OK)
+        st = duck_execute(
+            &other,
+            arena_printf(
+                arena,
+                "CREATE TABLE IF NOT EXISTS %s.main.ruler AS SELECT NULL::BOOLEAN FROM range(%d)",
+                *name, row_groups * DUCK_ROW_GROUP_ROWS),
+            err);
+    duck.duckdb_disconnect(&other.connection);
+    return st;
 }
 
 static Status
-run_laps(const DuckConnection *connection, Arena *arena, Relay *relay, const char *sql, Error *err)
+run_lap(const DuckConnection *connection, Relay *relay, const char *sql, Error *err)
 {
-    for (int lap = 0; !relay->exhausted; lap++) {
-        if (lap < 2)
-            TRY(make_ruler(connection, arena, lap ? MOST_ROW_GROUPS : FIRST_ROW_GROUPS,
-                           &relay->first_mark, err));
-        relay->turn = 0;
-        relay->finish = INT64_MAX;
-        TRY(duck_execute(connection, sql, err));
-        if (!relay->turn)
-            return error_set(err, ERR_RUN, "DuckDB did not ask for the rows of a load");
-    }
-    return duck_execute(connection, "DROP TABLE " RULER, err);
+    relay->turn = 0;
+    relay->finish = INT64_MAX;
+    TRY(duck_execute(connection, sql, err));
+    return relay->turn ? OK : error_set(err, ERR_RUN, "DuckDB did not ask for the rows of a load");
 }
 
 bool
@@ -208,9 +207,17 @@ duck_relay(Db *db, const DuckSource *source, const char *before, const char *aft
     *relay = (Relay){source, .lock = PTHREAD_MUTEX_INITIALIZER, .moved = PTHREAD_COND_INITIALIZER};
     const char *name = arena_printf(&arena, "samovar_relay_%p", (void *)relay);
     Status st = register_function(db, &arena, relay, name, err);
-    if (st == OK) {
-        st = run_laps(db->state, &arena, relay, statement_sql(&arena, source, name, before, after),
-                      err);
+    bool is_registered = st == OK;
+    for (int lap = 0; st == OK && !relay->exhausted; lap++) {
+        const char *ruler;
+        st = make_ruler(db->state, &arena, lap ? MOST_ROW_GROUPS : FIRST_ROW_GROUPS, &ruler, err);
+        if (st == OK)
+            st = run_lap(db->state, relay,
+                         arena_printf(&arena, "%s%s%s", before,
+                                      subquery_sql(&arena, source, name, ruler), after),
+                         err);
+    }
+    if (is_registered) {
         relay->source = NULL;
         *rows = relay->rows;
     }

@@ -2,7 +2,7 @@
  *
  * DuckDB keeps the order of a table function in C by running the whole INSERT on one thread, and
  * half of that is compression. The scan of a table, though, it splits by row group and still keeps
- * in order. So the statement scans a *ruler*, a temporary table of blank rows, and a function gives
+ * in order. So the statement scans a *ruler*, a table of blank rows in memory, and a function gives
  * one of our rows for each. The threads take turns: one appends a row group, and compresses it
  * while the next appends. When the ruler runs out, the statement runs again. */
 #pragma once

@@ -41,6 +41,7 @@ struct SfRelation {
      * mention its columns, so it may leave out those for which sf_mentions is false. */
     const char *(*emit)(SfBinder *b, const SfRelation *relation, const char *users);
     void *state;
+    const char *table_sql; /* the same as `sql`, while that is one stored table */
 };
 
 typedef struct SfScope SfScope;

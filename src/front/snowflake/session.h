@@ -25,7 +25,7 @@ typedef LIST(SfField) SfFields;
 typedef struct {
     const char *sql;
     SfFields fields;
-    struct SfPlainScan *scan; /* if each row is made from one of that scan, by itself */
+    const struct SfNest *nest; /* if each row is made from one of that nest, by itself */
 } SfRows;
 
 typedef enum {

@@ -4,6 +4,7 @@
 #include "base/suggest.h"
 #include "db/duckdb/vector.h"
 #include "db/sql.h"
+#include "front/snowflake/flatten/nest.h"
 #include "front/snowflake/function.h"
 
 static DbName
@@ -187,6 +188,7 @@ sf_table_bind(SfBinder *b, const SfTable *table, const char *stored, SfRelation 
     }
     relation->sql =
         sf_sql(b, "%s AS %s(%s)", stored, sf_fresh_name(b), buf_finish(&names, b->arena));
+    relation->table_sql = stored == table->sql ? relation->sql : NULL;
 }
 
 /* What DuckDB cannot compute is an error there, so that a pipeline never writes a wrong NULL. */
@@ -250,9 +252,10 @@ create_physical(SfSession *session, const SfTable *table, const SfRows *rows, Er
     if (!rows)
         return sf_executef(session, err, "CREATE OR REPLACE %sTABLE %s (%s)", temporary, table->sql,
                            columns);
-    return sf_executef(session, err, "CREATE OR REPLACE %sTABLE %s AS SELECT %s FROM %s%s",
-                       temporary, table->sql, columns, source.sql,
-                       session->checking ? " LIMIT 0" : "");
+    SfInsertSql sql = {sf_sql(&b, "INSERT INTO %s", table->sql),
+                       sf_sql(&b, "CREATE OR REPLACE %sTABLE %s AS", temporary, table->sql),
+                       sf_sql(&b, "SELECT %s FROM %s", columns, source.sql)};
+    return sf_nest_insert(session, *temporary ? NULL : rows->nest, sql, &(int64_t){0}, err);
 }
 
 Status

@@ -1,7 +1,7 @@
 /* What every statement that writes rows shares: conversions, defaults, counters and checks. */
 #include "data/number.h"
 #include "front/snowflake/bind/scope.h"
-#include "front/snowflake/stage/scan.h"
+#include "front/snowflake/flatten/nest.h"
 #include "front/snowflake/stream.h"
 
 #include <stdatomic.h>
@@ -201,22 +201,22 @@ sf_write_insert(SfBinder *b, SfTable *table, const IntList *columns, const SfRow
     for (int i = 0; i < columns->count; i++)
         given[columns->items[i]] = &source.columns.items[i].term;
     Buf names = {0}, values = {0};
-    SfPlainScan *scan = session->checking ? NULL : rows->scan;
+    const SfNest *nest = rows->nest;
     for (int i = 0; i < table->columns.count; i++) {
         const SfColumn *column = &table->columns.items[i];
         const char *value =
             given[i] ? sf_write_value(b, column, *given[i]) : omitted_value(b, table, column);
         if (value) {
-            scan = given[i] ? scan : NULL; /* a default may count rows */
+            nest = given[i] ? nest : NULL; /* a default may count rows */
             buf_printf(&names, "%s%s", names.len ? ", " : "", column->stored);
             buf_printf(&values, "%s%s", values.len ? ", " : "", value);
         }
     }
-    const char *sql = sf_sql(b, "INSERT INTO %s (%s) SELECT %s FROM %s%s", table->sql,
-                             buf_finish(&names, b->arena), buf_finish(&values, b->arena),
-                             source.sql, session->checking ? " LIMIT 0" : "");
+    SfInsertSql sql = {
+        sf_sql(b, "INSERT INTO %s (%s)", table->sql, buf_finish(&names, b->arena)),
+        .select = sf_sql(b, "SELECT %s FROM %s", buf_finish(&values, b->arena), source.sql)};
     TRY(b->status);
-    TRY(sf_scan_insert(session, scan, sql, inserted, b->err));
+    TRY(sf_nest_insert(session, nest, sql, inserted, b->err));
     for (int i = 0; i < table->columns.count; i++)
         if (!given[i] && table->columns.items[i].autoincrement)
             counter_of(session, table->object, &table->columns.items[i])->taken += *inserted;

@@ -267,7 +267,7 @@ sf_bind_query(SfBinder *b, const SfQuery *query)
     else
         rows = sf_bind_query(b, query->operands.items[0]);
     if (query->kind != SF_QUERY_SELECT)
-        rows.scan = NULL;
+        rows.nest = NULL;
     if (*with)
         rows.sql = sf_sql(b, "%sFROM (%s)", with, rows.sql);
     b->ctes = outer_ctes;

@@ -1,7 +1,7 @@
 /* Binds one SELECT: its items, clauses and grouping. */
 #include "data/number.h"
 #include "front/snowflake/bind/scope.h"
-#include "front/snowflake/stage/scan.h"
+#include "front/snowflake/flatten/nest.h"
 
 typedef struct {
     SfBinder *b;
@@ -327,6 +327,6 @@ sf_bind_select(SfBinder *b, const SfQuery *query)
     rows.sql = sf_sql(b, "SELECT %s%s%s%s", query->distinct ? distinct_sql(b, &rows.fields) : "",
                       list, from, clauses);
     if (!query->distinct && !*clauses && takes_rows_singly(&select))
-        rows.scan = sf_plain_scan(relation, list, from);
+        rows.nest = sf_plain_nest(relation, list, from);
     return rows;
 }

@@ -136,7 +136,7 @@ row_type(SfBinder *b, const SfNest *nest, const NestPlan *plan)
 }
 
 const char *
-sf_nest_expand(SfBinder *b, const SfNest *nest, const NestPlan *plan, const char *users)
+sf_nest_expand(SfBinder *b, SfNest *nest, const NestPlan *plan, const char *users)
 {
     Expansion *expansion = NEW(b->arena, Expansion);
     *expansion = (Expansion){plan, b->session->settings->threads > 1, PTHREAD_MUTEX_INITIALIZER};
@@ -153,6 +153,7 @@ sf_nest_expand(SfBinder *b, const SfNest *nest, const NestPlan *plan, const char
     }
     const char *roots = buf_finish(&text, b->arena), *ticket = sf_fresh_name(b),
                *row = sf_fresh_name(b);
+    nest->relay = sf_nest_table_relay(b, nest, plan, roots, users);
     Error err;
     if (!sf_keep(
             b,

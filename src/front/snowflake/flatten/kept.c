@@ -95,6 +95,12 @@ kept_count(Kept *kept, size_t document, size_t *rows, Error *err)
     return OK;
 }
 
+void
+kept_skip_counting(Kept *kept)
+{
+    kept->total_rows = UINT64_MAX;
+}
+
 static Status
 make_block(Kept *kept, uint64_t number, Block *block)
 {
@@ -105,8 +111,14 @@ make_block(Kept *kept, uint64_t number, Block *block)
                              first + count == kept->total_rows};
     nest_walk_move(kept->walk, &block->arena);
     for (size_t row = 0; row < count; row++) {
-        while (!kept->started || !nest_walk_next(kept->walk))
+        while (!kept->started || !nest_walk_next(kept->walk)) {
+            if (kept->started == kept->count) {
+                block->rows.count = row;
+                block->rows.last = true;
+                return OK;
+            }
             TRY(start_document(kept, kept->started++, &block->arena, &kept->failure));
+        }
         nest_walk_put(kept->walk, block->rows.columns, row);
     }
     return OK;

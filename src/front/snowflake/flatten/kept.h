@@ -14,6 +14,8 @@ void kept_free(Kept *kept);
 
 /* The rows that one document makes. Ask for each, in order, before any rows. */
 MUST_USE Status kept_count(Kept *kept, size_t document, size_t *rows, Error *err);
+/* Or ask for none: then the last block may be empty. */
+void kept_skip_counting(Kept *kept);
 
 typedef struct {
     Column **columns;

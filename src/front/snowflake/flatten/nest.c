@@ -178,7 +178,7 @@ emit(SfBinder *b, const SfRelation *relation, const char *users)
     if (plan->level_count)
         plan->uses_root[plan->levels[0].input.root] = true;
     plan_outputs(b, nest, users, plan);
-    const char *sql = b->status == OK ? nest->emit(b, nest, plan, users) : "";
+    const char *sql = nest->sql = b->status == OK ? nest->emit(b, nest, plan, users) : "";
     return *sequences ? sf_sql(b, "(SELECT *%s FROM %s)", sequences, sql) : sql;
 }
 

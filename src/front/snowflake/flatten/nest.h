@@ -11,6 +11,7 @@
  * the row's *problems*, and its term raises the error if it is evaluated. */
 #pragma once
 
+#include "db/duckdb/relay.h"
 #include "front/snowflake/semi/value.h"
 
 typedef struct SfNest SfNest;
@@ -54,6 +55,12 @@ typedef struct {
     bool *uses_root;
 } NestPlan;
 
+/* A way to a nest's rows besides its SQL. `open` leaves `*source` NULL if a relay would not pay. */
+typedef struct {
+    Status (*open)(void *state, DuckSource **source, Error *err);
+    void *state;
+} NestRelay;
+
 struct SfNest {
     LIST(NestLevel) levels;
     LIST(NestOutput) outputs;
@@ -62,8 +69,10 @@ struct SfNest {
     TextList sequences; /* the name of each level's SEQ */
     const SfRelation *left;
     /* SQL that gives the plan's columns under their names, and those of `left`. */
-    const char *(*emit)(SfBinder *b, const SfNest *nest, const NestPlan *plan, const char *users);
+    const char *(*emit)(SfBinder *b, SfNest *nest, const NestPlan *plan, const char *users);
     void *state;
+    const char *sql; /* what `emit` gave */
+    NestRelay relay; /* which it may set */
 };
 
 /* ---- Binding (nest.c) ---- */
@@ -87,8 +96,29 @@ SfTerm sf_nest_first_problem(SfBinder *b, const SfNest *nest);
 SfTerm sf_variant_follow(SfBinder *b, SfTerm value, const VariantPath *path);
 
 /* expand.c: the `emit` of a nest whose roots are computed from `left`. */
-const char *sf_nest_expand(SfBinder *b, const SfNest *nest, const NestPlan *plan,
-                           const char *users);
+const char *sf_nest_expand(SfBinder *b, SfNest *nest, const NestPlan *plan, const char *users);
+
+/* table_source.c: its relay, if `left` is a table that gives nothing but `roots`. */
+NestRelay sf_nest_table_relay(SfBinder *b, const SfNest *nest, const NestPlan *plan,
+                              const char *roots, const char *users);
+
+/* ---- Large inserts (insert.c) ---- */
+
+/* The plan's columns, with nothing yet to fill them. */
+DuckSource nest_source(Arena *arena, const SfNest *nest, const NestPlan *plan);
+/* The relation's nest, if it has a relay, " FROM" it alone is `from`, and `list` has no subquery.
+ */
+const SfNest *sf_plain_nest(const SfRelation *relation, const char *list, const char *from);
+
+typedef struct {
+    const char *insert; /* INSERT INTO t */
+    const char *create; /* CREATE TABLE t AS, if it is to be made; else NULL */
+    const char *select;
+} SfInsertSql;
+
+/* The rows of `select` come from that nest, unless it is NULL. When checking, none are read. */
+MUST_USE Status sf_nest_insert(SfSession *session, const SfNest *nest, SfInsertSql sql,
+                               int64_t *inserted, Error *err);
 
 /* ---- Running (walk.c) ---- */
 

@@ -130,7 +130,7 @@ sf_copy_rows(SfBinder *b, const SfCopy *copy, SfScan *scan)
     const char *from =
         sf_sql(b, " FROM %s", sf_relation_sql(b, &relation, sf_sql(b, "%s %s", list, condition)));
     rows.sql = sf_sql(b, "SELECT %s%s WHERE %s", list, from, condition);
-    rows.scan = scan->tolerant || is_volatile ? NULL : sf_plain_scan(&relation, list, from);
+    rows.nest = scan->tolerant || is_volatile ? NULL : sf_plain_nest(&relation, list, from);
     return rows;
 }
 

@@ -8,7 +8,6 @@
 #include "base/mem.h"
 #include "db/duckdb/duckdb_driver.h"
 #include "db/duckdb/function.h"
-#include "db/duckdb/relay.h"
 
 #include <pthread.h>
 
@@ -32,11 +31,10 @@ struct Turn {
     Error *failure;
 };
 
-typedef struct SfPlainScan {
+typedef struct {
     SfScan *scan;
     const NestPlan *plan;
-    const char *call;   /* of its table function */
-    DuckSource columns; /* with no context */
+    DuckSource columns; /* with nothing to fill them */
     pthread_mutex_t lock;
     Arena arena; /* holds each run of the scan, and stops it when the statement ends */
 } Source;
@@ -333,6 +331,7 @@ start(Source *source, DuckSource **started, Error *err)
     scan->record_counts = running->record_counts;
     arena_defer(arena, release_running, running);
     *started = memcpy(NEW(arena, DuckSource), &source->columns, sizeof(DuckSource));
+    (*started)->fill = fill_vectors;
     (*started)->context = running;
     pthread_mutex_unlock(&source->lock);
     while (running->thread_count < wanted &&
@@ -377,17 +376,11 @@ describe(duckdb_bind_info info)
                                      false);
 }
 
-static DuckSource
-columns_of(Arena *arena, const SfNest *nest, const NestPlan *plan)
+static Status
+open_relay(void *state, DuckSource **started, Error *err)
 {
-    int count = plan->outputs.count + 1;
-    const char **names = NEW_ARRAY(arena, const char *, count);
-    DuckType *types = NEW_ARRAY(arena, DuckType, count);
-    for (int i = 0; i < count; i++) {
-        names[i] = i < plan->outputs.count ? plan->outputs.items[i].name : nest->problems;
-        types[i] = duck_type_of(plan->types[i]);
-    }
-    return (DuckSource){fill_vectors, NULL, count, names, types};
+    Source *source = state;
+    return size_in_bytes(source->scan) < RELAY_FROM_BYTES ? OK : start(source, started, err);
 }
 
 static Status
@@ -410,16 +403,16 @@ release_source(void *source)
 }
 
 const char *
-sf_scan_emit(SfBinder *b, const SfNest *nest, const NestPlan *plan, const char *users)
+sf_scan_emit(SfBinder *b, SfNest *nest, const NestPlan *plan, const char *users)
 {
     Error err;
     if (!sf_keep(b, prepare_files(nest->state, plan, &err), &err))
         return "";
     Source *source = NEW(b->arena, Source);
     const char *name = sf_sql(b, "scan%s", sf_fresh_name(b));
-    *source = (Source){nest->state, plan, sf_sql(b, "%s()", name), columns_of(b->arena, nest, plan),
-                       PTHREAD_MUTEX_INITIALIZER};
-    source->scan->emitted = source;
+    *source =
+        (Source){nest->state, plan, nest_source(b->arena, nest, plan), PTHREAD_MUTEX_INITIALIZER};
+    nest->relay = (NestRelay){open_relay, source};
     arena_defer(b->arena, release_source, source);
     duckdb_table_function function = duck.duckdb_create_table_function();
     duck.duckdb_table_function_set_name(function, name);
@@ -432,35 +425,5 @@ sf_scan_emit(SfBinder *b, const SfNest *nest, const NestPlan *plan, const char *
         sf_keep(b, error_set(&err, ERR_RUN, "DuckDB refused the function that reads a stage"),
                 &err);
     duck.duckdb_destroy_table_function(&function);
-    return source->call;
-}
-
-/* ---- Large inserts ---- */
-
-SfPlainScan *
-sf_plain_scan(const SfRelation *relation, const char *list, const char *from)
-{
-    const SfNest *nest = sf_nest_of(relation);
-    Source *source = nest && nest->emit == sf_scan_emit ? ((SfScan *)nest->state)->emitted : NULL;
-    return source && text_equal(from + strlen(" FROM "), source->call) &&
-                   !strstr(list, "SELECT ") && !strstr(list, "FROM ")
-               ? source
-               : NULL;
-}
-
-Status
-sf_scan_insert(SfSession *session, SfPlainScan *scan, const char *sql, int64_t *inserted,
-               Error *err)
-{
-    const char *call = scan ? strstr(sql, scan->call) : NULL;
-    if (!call || strstr(call + 1, scan->call) || !duck_relay_helps(session->db) ||
-        size_in_bytes(scan->scan) < RELAY_FROM_BYTES)
-        return sf_execute(session, sql, inserted, err);
-    DuckSource *started;
-    TRY(start(scan, &started, err));
-    session->executed = true;
-    const char *before = arena_text(session->statement, (Str){sql, (size_t)(call - sql)});
-    return sf_duckdb_outcome(
-        session, duck_relay(session->db, started, before, call + strlen(scan->call), inserted, err),
-        err);
+    return sf_sql(b, "%s()", name);
 }

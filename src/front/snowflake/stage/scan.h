@@ -28,8 +28,6 @@ typedef enum {
     SCAN_FIELDS    /* $1, $2... */
 } ScanRoot;
 
-typedef struct SfPlainScan SfPlainScan;
-
 typedef struct {
     SfLocation location;
     SfFileFormat format;
@@ -44,19 +42,13 @@ typedef struct {
     /* Set when it is bound. */
     SfSession *session;
     SfNest *nest;
-    SfPlainScan *emitted;
 } SfScan;
 
 /* source.c: makes the scan a relation, with $1 to $field_count and the METADATA$ columns. */
 void sf_scan_bind(SfBinder *b, SfScan *scan, int field_count, SfRelation *relation);
 SfTerm sf_scan_term(SfBinder *b, const SfScan *scan, int root, SfKind kind);
 /* scan.c: its nest's `emit`. */
-const char *sf_scan_emit(SfBinder *b, const SfNest *nest, const NestPlan *plan, const char *users);
-/* The relation's scan, if " FROM" it alone is `from` and `list` has no subquery; else NULL. */
-SfPlainScan *sf_plain_scan(const SfRelation *relation, const char *list, const char *from);
-/* Runs an INSERT: as a relay (db/duckdb/relay.h), if it is of a large plain scan's rows. */
-MUST_USE Status sf_scan_insert(SfSession *session, SfPlainScan *scan, const char *sql,
-                               int64_t *inserted, Error *err);
+const char *sf_scan_emit(SfBinder *b, SfNest *nest, const NestPlan *plan, const char *users);
 
 /* ---- blocks.c ---- */
 
