@@ -32,8 +32,11 @@ fill_vectors(void *context, const duckdb_vector *vectors, size_t *count, Error *
 }
 
 static void
-place_roots(const NestPlan *plan, Batch *batch, Str *roots)
+add_roots(const NestPlan *plan, Batch *batch, Buf *all)
 {
+    size_t size_bytes = batch->rows * (size_t)plan->root_count * sizeof(Str);
+    Str *roots = memset(buf_reserve(all, size_bytes), 0, size_bytes);
+    all->len += size_bytes;
     for (int root = 0, given = 0; root < plan->root_count; root++) {
         const Column *column = plan->uses_root[root] ? batch_column(batch, given++) : NULL;
         for (size_t row = 0; column && row < batch->rows; row++)
@@ -43,7 +46,7 @@ place_roots(const NestPlan *plan, Batch *batch, Str *roots)
 
 /* Stops early once the arena is larger than `most_bytes`. */
 static Status
-fetch_roots(const TableSource *own, Arena *arena, size_t most_bytes, Str *roots, Error *err)
+fetch_roots(const TableSource *own, Arena *arena, size_t most_bytes, Buf *roots, Error *err)
 {
     SfSession *session = own->session;
     DbQuery *query;
@@ -57,9 +60,8 @@ fetch_roots(const TableSource *own, Arena *arena, size_t most_bytes, Str *roots,
         DbRows *rows;
         if ((st = db_query_fetch(query, &fetched, 1, &rows, &count, err)) != OK || !count)
             break;
-        place_roots(own->plan, db_query_decode(query, arena, rows, count, &(RowErrors){arena}),
-                    roots);
-        roots += count * (size_t)own->plan->root_count;
+        add_roots(own->plan, db_query_decode(query, arena, rows, count, &(RowErrors){arena}),
+                  roots);
     }
     arena_free(&fetched);
     db_query_close(query);
@@ -74,18 +76,20 @@ open_source(void *state, DuckSource **source, Error *err)
     Batch *counted;
     TRY(sf_fetch(session, sf_format(session, "SELECT count(*) FROM %s", own->table), &counted,
                  err));
-    size_t count = (size_t)batch_column(counted, 0)->ints[0];
-    if (count > DUCK_ROW_GROUP_ROWS)
+    if (batch_column(counted, 0)->ints[0] > DUCK_ROW_GROUP_ROWS)
         return OK;
     Arena arena = {0};
-    Str *roots = NEW_ARRAY(&arena, Str, count * (size_t)own->plan->root_count);
+    Buf roots = {0};
     size_t most_bytes = session->settings->budget->limit_bytes / 4;
-    Status st = fetch_roots(own, &arena, most_bytes, roots, err);
+    Status st = fetch_roots(own, &arena, most_bytes, &roots, err);
     if (st == OK && arena.size_bytes >= LEAST_BYTES && arena.size_bytes <= most_bytes) {
-        own->kept = kept_new(own->plan, &arena, roots, count, true);
+        size_t count = roots.len / sizeof(Str) / (size_t)own->plan->root_count;
+        const Str *copy = memcpy(arena_alloc(&arena, roots.len), roots.data, roots.len);
+        own->kept = kept_new(own->plan, &arena, copy, count, true);
         kept_skip_counting(own->kept);
         *source = &own->source;
     }
+    buf_free(&roots);
     arena_free(&arena);
     return sf_duckdb_outcome(session, st, err);
 }
