@@ -140,7 +140,7 @@ key_table_free(KeyTable *table)
     free(table->slots);
     free(table->entries);
     arena_free(&table->long_keys);
-    *table = (KeyTable){.is_never_searched = table->is_never_searched};
+    *table = (KeyTable){.is_seldom_searched = table->is_seldom_searched};
 }
 
 static uint64_t *
@@ -178,7 +178,7 @@ key_table_reserve(KeyTable *table, size_t count)
         return;
     if (slot_count > (size_t)1 << 32)
         mem_exhausted();
-    if (table->slots || !table->is_never_searched)
+    if (table->slots || !table->is_seldom_searched)
         move_slots(table, slot_count);
     table->slot_count = slot_count;
     table->entries =
@@ -186,12 +186,33 @@ key_table_reserve(KeyTable *table, size_t count)
     mem_expect_random_access(table->entries);
 }
 
+/* For a table without slots, whose keys are rising integers. */
+static uint32_t
+find_in_order(const KeyTable *table, Str key)
+{
+    int64_t number;
+    if (!table->count || key.len != sizeof number)
+        return KEY_MISSING;
+    memcpy(&number, key.ptr, sizeof number);
+    size_t low = 0, high = table->count - 1;
+    if (number > (int64_t)table->entries[high].low)
+        return KEY_MISSING;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if ((int64_t)table->entries[middle].low < number)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return (int64_t)table->entries[low].low == number ? (uint32_t)low : KEY_MISSING;
+}
+
 void
 key_table_find(const KeyTable *table, const Str *keys, size_t count, uint32_t *ids)
 {
-    if (!table->count) {
+    if (!table->slots) {
         for (size_t i = 0; i < count; i++)
-            ids[i] = KEY_MISSING;
+            ids[i] = find_in_order(table, keys[i]);
         return;
     }
     Probe probes[RUN_KEYS];
@@ -244,7 +265,7 @@ void
 key_table_insert(KeyTable *table, const Str *keys, size_t count, uint32_t *ids)
 {
     size_t start = 0;
-    if (table->is_never_searched && !table->slots) {
+    if (table->is_seldom_searched && !table->slots) {
         start = append_rising(table, keys, count, ids);
         if (start < count)
             catch_up_slots(table);
@@ -315,7 +336,7 @@ key_table_find_one(const KeyTable *table, Str key)
 {
     char room[INLINE_BYTES + 1] = {0};
     Probe probe = probe_for(padded(key, room));
-    return table->count ? find_id(table, &probe) : KEY_MISSING;
+    return table->slots ? find_id(table, &probe) : find_in_order(table, key);
 }
 
 uint32_t

@@ -19,9 +19,9 @@ typedef struct {
     uint64_t *slots;   /* 32 bits of hash, then id + 1; 0 when free */
     KeyEntry *entries; /* by id */
     Arena long_keys;
-    /* Set on an empty table that nothing will call find on. While its keys are rising integers,
-     * and so are sure to be new, it then does without slots. */
-    bool is_never_searched;
+    /* Set on an empty table on which find is rare. While its keys are rising integers, and so are
+     * sure to be new, it then does without slots, and find is a binary search. */
+    bool is_seldom_searched;
 } KeyTable;
 
 /* Leaves it empty and ready again. */

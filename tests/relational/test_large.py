@@ -28,11 +28,13 @@ def test_lookup_with_repeats_far_apart(samovar, key):
     assert found == [f"{key.format(i)},{value}" for i, value in zip(asked, values)]
 
 
-def test_a_repeat_after_many_rising_keys(samovar):
-    ids = [*range(-5, 20_000), 777]
+@pytest.mark.parametrize("memory", ["1G", "1M"])
+def test_a_repeat_after_many_rising_keys(samovar, memory):
+    ids = [*range(-5, 90_000), 777]
     samovar.write("in.csv", "id\n" + "".join(f"{i}\n" for i in ids))
-    message = run(samovar, "  - read: in.csv\n  - {assert: , unique: id}\n", status=1)
-    assert "line 20007" in message and "id = 777 is not unique" in message and "line 784" in message
+    message = run(samovar, "  - read: in.csv\n  - {assert: , unique: id}\n", "--memory", memory,
+                  status=1)
+    assert "line 90007" in message and "id = 777 is not unique" in message and "line 784" in message
 
 
 @pytest.mark.parametrize("memory", ["1G", "4M"])

@@ -130,7 +130,7 @@ assert_bind(Step *step, Error *err)
     const AssertConfig *config = step->config;
     AssertState *state = step->state;
     step_pass_through(step);
-    state->seen.is_never_searched = true;
+    state->seen.is_seldom_searched = true;
     step->needs_all_rows = step->settings->mode == MODE_RUN;
     for (int i = 0; i < config->not_null.count; i++)
         TRY(step_column(step, config->not_null.items[i], LIST_ADD(step->arena, &state->not_null),

@@ -83,7 +83,7 @@ dimension_open(Dimension *dimension, Step *step, Db *db, Error *err)
     TRY(star_table_open(table, step, db, err));
     values_open(dimension);
     dimension->next_id = 1;
-    dimension->keys.is_never_searched = true;
+    dimension->keys.is_seldom_searched = true;
     if (dimension->valid_from >= 0) {
         const Field *date = &table->schema.items[dimension->valid_from];
         TypeKind kind = date->type.kind;
