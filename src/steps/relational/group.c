@@ -1,4 +1,4 @@
-/* group: one row for each key, in order of first appearance. */
+/* group: one row for each key, in the order of the rows that are kept. */
 #include "steps/relational/group.h"
 
 #include "base/mem.h"
@@ -298,12 +298,15 @@ group_spread(const Step *step)
     const GroupConfig *config = step->config;
     if (config->when_empty == EMPTY_ROW)
         return spread_none("it must know whether any row came at all");
-    return spread_by_key(config->by.count, config->grouping.neighbours, group_keys);
+    Spread spread = spread_by_key(config->by.count, config->grouping.neighbours, group_keys);
+    spread.takes_first_only = !config->aggregate.count && config->keep != KEEP_LAST_ROW;
+    return spread;
 }
 
 const StepType step_type_group = {
     .name = "group",
-    .help = "Gives one row for each key, with aggregates, in order of first appearance.",
+    .help = "Gives one row for each key, with aggregates, in the order of the groups' first rows, "
+            "or with `keep: last` of their last.",
     .options = group_options,
     .config_size = sizeof(GroupConfig),
     .bind = group_bind,
