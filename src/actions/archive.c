@@ -1,5 +1,6 @@
 /* zip and unzip. Only plain files come out of an archive, and only under the folder given. */
 #include "actions/selection.h"
+#include "base/file.h"
 #include "base/limits.h"
 #include "base/process.h"
 #include "io/file_copy.h"
@@ -122,14 +123,6 @@ pack_all(Packer *packer, const char *archive, bool append, Error *err)
     return output_publish(packer->output, err);
 }
 
-static bool
-is_same_file(const char *a, const char *b)
-{
-    struct stat one, other;
-    return stat(a, &one) == 0 && stat(b, &other) == 0 && one.st_dev == other.st_dev &&
-           one.st_ino == other.st_ino;
-}
-
 static Status
 zip_run(Action *action, Error *err)
 {
@@ -139,7 +132,7 @@ zip_run(Action *action, Error *err)
     const char *archive = config->to;
     TRY(target_settle(action->arena, config->if_exists, &archive, err));
     for (int i = 0; archive && i < found.count; i++)
-        if (!is_same_file(found.items[i].path, archive))
+        if (!file_is_same(found.items[i].path, archive))
             *LIST_ADD(action->arena, &files) = found.items[i];
     if (archive && !files.count)
         return error_set(err, ERR_RUN, "there is no file to put in %s", archive);

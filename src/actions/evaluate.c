@@ -1,4 +1,5 @@
 /* evaluate: a JavaScript test on what the entry before left. */
+#include "data/json_text.h"
 #include "engine/action.h"
 #include "steps/script/crossing.h"
 #include "steps/script/engine.h"
@@ -53,7 +54,7 @@ evaluate(Action *action, const Result *result, bool only_check, Str *verdict, Er
                only_check ? "true" : "false", action->previous_failed ? "true" : "false",
                result->errors, result->exit_status, result->rows_read, result->rows_written,
                result->rows_rejected);
-    script_add_text(&json, action->arena, config->code);
+    json_add_text(&json, config->code);
     buf_printf(&json, ",\"time_limit\":%" PRId64 ",", config->time_limit);
     Status st =
         add_rows(action->arena, strcasestr(config->code, "rows") ? result->rows : NULL, &json, err);

@@ -48,7 +48,7 @@ static bool
 is_plain_word(const char *value)
 {
     for (const char *at = value; *at; at++)
-        if (!char_is_alpha(*at) && !char_is_digit(*at) && !strchr("_./:,@%+-", *at))
+        if (!char_is_alnum(*at) && !strchr("_./:,@%+-", *at))
             return false;
     return *value;
 }

@@ -4,6 +4,7 @@
 #include "base/mem.h"
 
 #include <stdio.h>
+#include <utf8proc.h>
 
 void
 buf_grow(Buf *buf, size_t extra_bytes)
@@ -62,4 +63,33 @@ buf_free(Buf *buf)
 {
     free(buf->data);
     *buf = (Buf){0};
+}
+
+Str
+buf_finish_str(Buf *buf, Arena *arena)
+{
+    size_t size_bytes = buf->len;
+    return (Str){buf_finish(buf, arena), size_bytes};
+}
+
+void
+buf_add_hex(Buf *buf, Str bytes)
+{
+    for (size_t i = 0; i < bytes.len; i++)
+        buf_printf(buf, "%02x", (uint8_t)bytes.ptr[i]);
+}
+
+const char *
+text_quoted(Arena *arena, const char *text, char quote)
+{
+    Buf out = {0};
+    buf_add_quoted(&out, str_of(text), quote);
+    return buf_finish(&out, arena);
+}
+
+void
+buf_add_code_point(Buf *buf, int32_t code)
+{
+    uint8_t *to = (uint8_t *)buf_reserve(buf, 4);
+    buf->len += (size_t)utf8proc_encode_char(code, to);
 }

@@ -57,8 +57,17 @@ buf_str(const Buf *buf)
 void buf_printf(Buf *buf, const char *format, ...) PRINTF_LIKE(2);
 /* Adds `text` between two `quote`s, doubling those inside it, as SQL and CSV do. */
 void buf_add_quoted(Buf *buf, Str text, char quote);
+/* In UTF-8. */
+void buf_add_code_point(Buf *buf, int32_t code);
+/* Two lower-case digits a byte. */
+void buf_add_hex(Buf *buf, Str bytes);
 /* The content with a NUL after it, valid until the next change. */
 const char *buf_text(Buf *buf);
 /* Moves the content into the arena, NUL-terminated, and frees the buffer. */
 char *buf_finish(Buf *buf, Arena *arena);
+/* The same with its length, for content that may hold a NUL. */
+Str buf_finish_str(Buf *buf, Arena *arena);
 void buf_free(Buf *buf);
+
+/* What buf_add_quoted would add, in the arena. */
+const char *text_quoted(Arena *arena, const char *text, char quote);

@@ -235,3 +235,18 @@ file_sync_all(const TextList *paths, Error *err)
     arena_free(&arena);
     return st;
 }
+
+bool
+file_is_same(const char *a, const char *b)
+{
+    struct stat one, other;
+    return stat(a, &one) == 0 && stat(b, &other) == 0 && one.st_dev == other.st_dev &&
+           one.st_ino == other.st_ino;
+}
+
+const char *
+file_with_slash(Arena *arena, const char *folder)
+{
+    return !*folder || str_ends_with(str_of(folder), STR("/")) ? folder
+                                                               : arena_printf(arena, "%s/", folder);
+}

@@ -24,6 +24,10 @@ MUST_USE Status file_remove_folder(const char *path, Error *err);
 
 /* The folder that holds it: "." if it names none. */
 const char *file_folder(Arena *arena, const char *path);
+/* The folder with a slash at its end, so that a name can follow. "" stays as it is. */
+const char *file_with_slash(Arena *arena, const char *folder);
+/* Whether both exist and are one file, through links or not. */
+bool file_is_same(const char *a, const char *b);
 /* Waits until the files, and their names, are on the disk. Missing ones are passed over. */
 MUST_USE Status file_sync_all(const TextList *paths, Error *err);
 

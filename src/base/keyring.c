@@ -38,7 +38,7 @@ bool
 url_split(const char *url, UrlParts *parts)
 {
     size_t length = 0;
-    while (char_is_alpha(url[length]) || char_is_digit(url[length]))
+    while (char_is_alnum(url[length]))
         length++;
     if (length < 2 || strncmp(url + length, "://", 3) != 0)
         return false;
@@ -134,7 +134,7 @@ hide_logins(char *text)
         char *start = at, *end = at;
         while (end - at < LONGEST_LOGIN && !strchr(" \n\"", *end))
             end++;
-        while (start > text && (char_is_alpha(start[-1]) || char_is_digit(start[-1])))
+        while (start > text && char_is_alnum(start[-1]))
             start--;
         char after = *end;
         *end = 0;

@@ -11,10 +11,9 @@ static bool
 read_digits(const char *digits, unsigned base, uint8_t *number, size_t size_bytes)
 {
     for (; *digits; digits++) {
-        const char *all = "0123456789abcdef", *found = strchr(all, char_lower(*digits));
-        if (!found || (unsigned)(found - all) >= base)
+        unsigned carry = (unsigned)char_digit_value(*digits);
+        if (carry >= base)
             return false;
-        unsigned carry = (unsigned)(found - all);
         for (size_t i = size_bytes; i-- > 0; carry >>= 8) {
             carry += number[i] * base;
             number[i] = (uint8_t)carry;

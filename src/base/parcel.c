@@ -60,10 +60,3 @@ parcel_take_text(Parcel *parcel)
 {
     return parcel_take_int(parcel) ? arena_text(parcel->arena, parcel_take_str(parcel)) : NULL;
 }
-
-Str
-parcel_finish(Buf *out, Arena *arena)
-{
-    size_t size_bytes = out->len;
-    return (Str){buf_finish(out, arena), size_bytes};
-}

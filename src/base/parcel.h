@@ -25,6 +25,3 @@ Str parcel_take_str(Parcel *parcel);
 const char *parcel_take_text(Parcel *parcel);
 void parcel_take_bytes(Parcel *parcel, void *to, size_t size_bytes);
 #define PARCEL_TAKE(parcel, value) parcel_take_bytes(parcel, &(value), sizeof(value))
-
-/* Moves what was put into the arena, and frees the buffer. */
-Str parcel_finish(Buf *out, Arena *arena);

@@ -10,7 +10,7 @@ percent_encode(Arena *arena, const char *text)
 {
     Buf out = {0};
     for (; *text; text++) {
-        bool plain = char_is_alpha(*text) || char_is_digit(*text) || strchr("-._~", *text);
+        bool plain = char_is_alnum(*text) || strchr("-._~", *text);
         buf_printf(&out, plain ? "%c" : "%%%02X", (unsigned char)*text);
     }
     return buf_finish(&out, arena);

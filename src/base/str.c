@@ -73,11 +73,35 @@ str_shown(Str value)
     return shown;
 }
 
+static bool
+is_among(Str text, const char *words, bool (*equal)(Str, Str))
+{
+    for (Str rest = str_of(words), word; str_split(&rest, ' ', &word);)
+        if (equal(word, text))
+            return true;
+    return false;
+}
+
+bool
+str_is_among(Str text, const char *words)
+{
+    return is_among(text, words, str_equal);
+}
+
+bool
+str_is_among_nocase(Str text, const char *words)
+{
+    return is_among(text, words, str_equal_nocase);
+}
+
 bool
 text_is_among(const char *text, const char *words)
 {
-    for (Str rest = str_of(words), word; text && str_split(&rest, ' ', &word);)
-        if (str_equal(word, str_of(text)))
-            return true;
-    return false;
+    return text && str_is_among(str_of(text), words);
+}
+
+bool
+text_is_among_nocase(const char *text, const char *words)
+{
+    return text && str_is_among_nocase(str_of(text), words);
 }

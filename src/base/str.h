@@ -45,6 +45,15 @@ str_ends_with(Str text, Str suffix)
            str_equal(str_slice(text, text.len - suffix.len, text.len), suffix);
 }
 
+/* Takes `suffix` off the end, and says whether it was there. */
+static inline bool
+str_cut_suffix(Str *text, Str suffix)
+{
+    bool found = str_ends_with(*text, suffix);
+    text->len -= found ? suffix.len : 0;
+    return found;
+}
+
 /* ASCII classes, whatever the locale. */
 static inline bool
 char_is_digit(char c)
@@ -59,6 +68,19 @@ char_is_alpha(char c)
 }
 
 static inline bool
+char_is_alnum(char c)
+{
+    return char_is_alpha(c) || char_is_digit(c);
+}
+
+/* What a bare name is made of: those, the underscore, and all that is not ASCII. */
+static inline bool
+char_is_word(char c)
+{
+    return char_is_alnum(c) || c == '_' || (c & 0x80);
+}
+
+static inline bool
 char_is_space(char c)
 {
     return c == ' ' || (c >= '\t' && c <= '\r');
@@ -68,6 +90,19 @@ static inline char
 char_lower(char c)
 {
     return char_is_alpha(c) ? (char)(c | 0x20) : c;
+}
+
+static inline char
+char_upper(char c)
+{
+    return char_is_alpha(c) ? (char)(c & ~0x20) : c;
+}
+
+/* 0 to 35 for a digit or a letter, and 36 for the rest: compare it with the base. */
+static inline int
+char_digit_value(char c)
+{
+    return char_is_digit(c) ? c - '0' : char_is_alpha(c) ? (c | 0x20) - 'a' + 10 : 36;
 }
 
 /* Byte order: negative, zero or positive. */
@@ -102,3 +137,6 @@ text_equal_nocase(const char *a, const char *b)
 
 /* Whether `text` is exactly one of `words`, which have spaces between. Either may be NULL. */
 bool text_is_among(const char *text, const char *words);
+bool text_is_among_nocase(const char *text, const char *words);
+bool str_is_among(Str text, const char *words);
+bool str_is_among_nocase(Str text, const char *words);

@@ -23,16 +23,6 @@ static const Flag kettle_flags[] = {
 };
 
 static bool
-is_word_of(const char *words, Str word)
-{
-    Str rest = str_of(words), each;
-    while (str_split(&rest, ' ', &each))
-        if (str_equal_nocase(each, word))
-            return true;
-    return false;
-}
-
-static bool
 takes_value(const char *argument)
 {
     for (const Flag *flag = common_flags; flag->name; flag++)
@@ -63,10 +53,10 @@ read_arguments(Invocation *call)
         const char *start = argument + strspn(argument, *argument == '/' ? "/" : "-");
         Str name = {start, start > argument ? strcspn(start, ":=") : 0};
         const char *value = start[name.len] ? start + name.len + 1 : NULL;
-        if (is_word_of(valued, name) || is_word_of(switches, name)) {
-            value = value                                            ? value
-                    : is_word_of(valued, name) && i + 1 < all->count ? all->items[++i]
-                                                                     : "";
+        if (str_is_among_nocase(name, valued) || str_is_among_nocase(name, switches)) {
+            value = value                                                     ? value
+                    : str_is_among_nocase(name, valued) && i + 1 < all->count ? all->items[++i]
+                                                                              : "";
             char *key = arena_text(arena, name);
             for (char *at = key; *at; at++)
                 *at = char_lower(*at);
@@ -239,7 +229,7 @@ invoke(Cli *cli, const Command *command, bool is_kitchen, Error *err)
         return cli_print(STR("samovar " SAMOVAR_VERSION "\n"), err);
     }
     cli->settings.quiet |=
-        is_word_of("Nothing Error Minimal", str_of(pairs_get(&call.options, "level")));
+        text_is_among_nocase(pairs_get(&call.options, "level"), "Nothing Error Minimal");
     set_variables(&call);
     const char *log = pairs_get(&call.options, "logfile");
     log = log ? log : pairs_get(&call.options, "log");

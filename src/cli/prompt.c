@@ -31,12 +31,12 @@ examine(Str text, bool *secret)
     for (SfToken token = {0}; (token = sf_lex(&arena, text, token.end)).kind != SF_TOKEN_END;) {
         bool is_word = token.kind == SF_TOKEN_WORD,
              ends = token.kind == SF_TOKEN_SYMBOL && *token.text == ';';
-        *secret |= is_word && sf_word_in(token.text, "CREDENTIALS ENCRYPTION PASSWORD");
+        *secret |= is_word && text_is_among(token.text, "CREDENTIALS ENCRYPTION PASSWORD");
         if (token.kind == SF_TOKEN_BAD) { /* a quote that is still open, or a mistake */
             state = str_ends_with(text, STR(";\n\n")) ? ENTRY_COMPLETE : ENTRY_OPEN;
             break;
         }
-        if (state == ENTRY_BLANK && is_word && sf_word_in(token.text, "EXIT QUIT"))
+        if (state == ENTRY_BLANK && is_word && text_is_among(token.text, "EXIT QUIT"))
             state = ENTRY_QUIT;
         else if (state != ENTRY_QUIT)
             state = ends ? ENTRY_COMPLETE : ENTRY_OPEN;

@@ -90,10 +90,7 @@ void
 report_add_json_text(Buf *out, const char *text)
 {
     Arena arena = {0};
-    buf_add_str(
-        out,
-        text ? json_quote(&arena, arena_str(&arena, str_of(keyring_hidden(&arena, str_of(text)))))
-             : STR("null"));
+    json_add_text(out, text ? keyring_hidden(&arena, str_of(text)) : NULL);
     arena_free(&arena);
 }
 

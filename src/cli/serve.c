@@ -18,7 +18,7 @@ choose_token(Arena *arena, const char **token, Error *err)
     *token = getenv("SAMOVAR_TOKEN");
     if (*token) {
         size_t length = 0;
-        while (char_is_alpha((*token)[length]) || char_is_digit((*token)[length]) ||
+        while (char_is_alnum((*token)[length]) ||
                ((*token)[length] && strchr("-_.", (*token)[length])))
             length++;
         if ((*token)[length] || length < SHORTEST_TOKEN || length > LONGEST_TOKEN)
@@ -30,8 +30,7 @@ choose_token(Arena *arena, const char **token, Error *err)
     if (getentropy(bytes, sizeof bytes) != 0)
         return error_system(err, "cannot make a token");
     Buf digits = {0};
-    for (size_t i = 0; i < sizeof bytes; i++)
-        buf_printf(&digits, "%02x", bytes[i]);
+    buf_add_hex(&digits, (Str){(const char *)bytes, sizeof bytes});
     *token = buf_finish(&digits, arena);
     return OK;
 }

@@ -5,6 +5,7 @@
 #include "base/keyring.h"
 
 #include "plan/job.h"
+#include "plan/scope.h"
 
 static int
 count_texts(const Node *node, bool (*fits)(const char *text, const char *name), const char *name)
@@ -125,10 +126,7 @@ hide_password(const char *name, Node *value)
     if (!name || !value || !value->text || !*value->text || strstr(value->text, "${") ||
         !name_is_secret(name))
         return;
-    char *variable = arena_text(value->arena, str_of(name));
-    for (char *at = variable; *at; at++)
-        *at = char_is_alpha(*at) ? (char)(*at & ~0x20) : char_is_digit(*at) ? *at : '_';
-    value->text = arena_printf(value->arena, "${env.%s}", variable);
+    value->text = arena_printf(value->arena, "${%s}", scope_env_name(value->arena, name));
 }
 
 static void

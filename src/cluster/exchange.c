@@ -42,7 +42,7 @@ schema_pack(Arena *arena, const Schema *schema)
         for (int j = 0; j < FIELD_TEXTS; j++)
             parcel_put_text(&out, *field_text(&schema->items[i], j));
     }
-    return parcel_finish(&out, arena);
+    return buf_finish_str(&out, arena);
 }
 
 Schema

@@ -207,7 +207,7 @@ shuffle_gather(Arena *arena, Share *shares, Error *err)
         int64_t input = arrivals.items[i].label.input;
         parts_put(&bytes, &arrivals.items[i].part, 1);
         if (i + 1 == arrivals.count || arrivals.items[i + 1].label.input != input)
-            shares[input].split = parcel_finish(&bytes, arena);
+            shares[input].split = buf_finish_str(&bytes, arena);
     }
     return OK;
 }

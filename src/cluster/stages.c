@@ -86,7 +86,7 @@ pack_parts(Arena *arena, const Part *parts, int count)
 {
     Buf out = {0};
     parts_put(&out, parts, count);
-    return parcel_finish(&out, arena);
+    return buf_finish_str(&out, arena);
 }
 
 static int

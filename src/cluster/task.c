@@ -29,7 +29,7 @@ read_parcel(Arena *arena, Parcel *parcel, Error *err)
     Buf blob = {0};
     bool found = false;
     Status st = blob_read(&blob, &found, err);
-    *parcel = (Parcel){arena, parcel_finish(&blob, arena)};
+    *parcel = (Parcel){arena, buf_finish_str(&blob, arena)};
     return st == OK && !found
                ? error_set(err, ERR_USAGE, "only `run --spark` gives this command its work")
                : st;
@@ -163,7 +163,7 @@ pack_result(const Attempt *attempt, Status status, const Error *failure)
     for (int i = 0; i < notes->count; i++)
         parcel_put_text(&out, notes->items[i]);
     parcel_put_text(&out, NULL);
-    return parcel_finish(&out, attempt->arena);
+    return buf_finish_str(&out, attempt->arena);
 }
 
 static Status

@@ -40,7 +40,7 @@ task_job(Arena *arena, const JobContext *context, const Fragment *fragment)
         parcel_put_text(&out, run_input_name(context->run, i));
         parcel_put_text(&out, run_input_unit(context->run, i));
     }
-    return parcel_finish(&out, arena);
+    return buf_finish_str(&out, arena);
 }
 
 static Buf
@@ -57,7 +57,7 @@ Str
 task_orders(Arena *arena, int number, int piece, Str split)
 {
     Buf out = begin_orders(number, piece, split);
-    return parcel_finish(&out, arena);
+    return buf_finish_str(&out, arena);
 }
 
 Str
@@ -66,12 +66,12 @@ task_dealing_orders(Arena *arena, int number, int input, const Part *part,
 {
     Buf split = {0};
     parts_put(&split, part, 1);
-    Buf out = begin_orders(number, input, parcel_finish(&split, arena));
+    Buf out = begin_orders(number, input, buf_finish_str(&split, arena));
     parcel_put_int(&out, partitions->count);
     parcel_put_int(&out, partitions->by_range);
     for (int i = 0; i < partitions->bounds.count; i++)
         parcel_put_str(&out, partitions->bounds.items[i]);
-    return parcel_finish(&out, arena);
+    return buf_finish_str(&out, arena);
 }
 
 const char *

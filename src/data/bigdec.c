@@ -96,14 +96,6 @@ bigdec_compare(Str a, Str b)
 }
 
 Str
-bigdec_negate(Arena *arena, Str value)
-{
-    Numeral numeral = parts_of(value);
-    numeral.negative = !numeral.negative;
-    return write_rounded(arena, &numeral, (int64_t)numeral.fraction.len, ROUND_DOWN);
-}
-
-Str
 bigdec_round(Arena *arena, Str value, int scale, Rounding rounding)
 {
     Numeral numeral = parts_of(value);
@@ -111,7 +103,8 @@ bigdec_round(Arena *arena, Str value, int scale, Rounding rounding)
     return write_rounded(arena, &numeral, scale, rounding);
 }
 
-Str
+/* With at most `digits` significant digits. */
+static Str
 bigdec_round_digits(Arena *arena, Str value, int digits, Rounding rounding)
 {
     Numeral numeral = parts_of(value);

@@ -18,11 +18,8 @@ int bigdec_compare(Str a, Str b);
 /* Without trailing zeros after the point, so that equal values have equal text. A view of `value`.
  */
 Str bigdec_trim(Str value);
-Str bigdec_negate(Arena *arena, Str value);
 /* With exactly `scale` decimals; a negative scale rounds to tens, hundreds... Not ROUND_NEVER. */
 Str bigdec_round(Arena *arena, Str value, int scale, Rounding rounding);
-/* With at most `digits` significant digits. */
-Str bigdec_round_digits(Arena *arena, Str value, int digits, Rounding rounding);
 
 MUST_USE Status bigdec_add(Arena *arena, Str a, Str b, Str *sum, Error *err);
 MUST_USE Status bigdec_subtract(Arena *arena, Str a, Str b, Str *difference, Error *err);

@@ -4,6 +4,7 @@
 
 #include "base/limits.h"
 #include "data/scan.h"
+#include "data/utf16.h"
 #include "data/utf8.h"
 
 typedef struct {
@@ -87,9 +88,8 @@ take_character(Translation *from)
 {
     if (take_syntax(from, STR("\\u"))) {
         int32_t code = scan_digits_in_base(&from->rest, 16, 4);
-        if (code >> 10 == 0xD800 >> 10 && scan_str(&from->rest, STR("\\u")))
-            code = 0x10000 + ((code & 0x3FF) << 10) +
-                   (scan_digits_in_base(&from->rest, 16, 4) & 0x3FF);
+        if (utf16_is_high(code) && scan_str(&from->rest, STR("\\u")))
+            code = utf16_join(code, scan_digits_in_base(&from->rest, 16, 4));
         return code;
     }
     if (take_syntax(from, STR("\\x"))) {
@@ -107,7 +107,7 @@ take_character(Translation *from)
         const char *known = next ? strchr(letters, next) : NULL;
         if (known && take(from, 2).len)
             return codes[known - letters];
-        if (char_is_alpha(next) || char_is_digit(next))
+        if (char_is_alnum(next))
             return -1;
     }
     int32_t code = from->rest.len ? utf8_next(from->rest, &at) : -1;

@@ -100,10 +100,10 @@ json_code_unit(const char *at, const char *end)
         return -1;
     int unit = 0;
     for (int i = 2; i < 6; i++) {
-        char c = char_lower(at[i]);
-        if (!char_is_digit(c) && (c < 'a' || c > 'f'))
+        int digit = char_digit_value(at[i]);
+        if (digit >= 16)
             return -1;
-        unit = unit * 16 + (c <= '9' ? c - '0' : c - 'a' + 10);
+        unit = unit * 16 + digit;
     }
     return unit;
 }

@@ -2,6 +2,7 @@
 #include "data/json_text.h"
 
 #include "data/json_scan.h"
+#include "data/utf16.h"
 
 #include <utf8proc.h>
 
@@ -58,6 +59,21 @@ json_quote(Arena *arena, Str text)
     return arena_text_end(arena, (size_t)(to - start));
 }
 
+void
+json_add_string(Buf *out, Str text)
+{
+    enum { PIECE_BYTES = 1024 };
+    char padded[PIECE_BYTES + TEXT_PADDING];
+    buf_add_char(out, '"');
+    for (size_t at = 0; at < text.len; at += PIECE_BYTES) {
+        Str piece = {padded, MIN(text.len - at, PIECE_BYTES)};
+        memcpy(padded, text.ptr + at, piece.len);
+        char *end = json_escape(buf_reserve(out, piece.len * 6), piece);
+        out->len = (size_t)(end - out->data);
+    }
+    buf_add_char(out, '"');
+}
+
 Str
 json_unquote(Arena *arena, Str quoted)
 {
@@ -76,12 +92,21 @@ json_unquote(Arena *arena, Str quoted)
         }
         int code = json_code_unit(escape, end);
         at = escape + 6;
-        if (code >= 0xD800 && code <= 0xDBFF) {
-            code = 0x10000 + ((code - 0xD800) << 10) + (json_code_unit(at, end) - 0xDC00);
+        if (utf16_is_high(code)) {
+            code = utf16_join(code, json_code_unit(at, end));
             at += 6;
         }
         to += utf8proc_encode_char(code, (utf8proc_uint8_t *)to);
     }
     to = mempcpy(to, at, (size_t)(end - at));
     return arena_text_end(arena, (size_t)(to - start));
+}
+
+void
+json_add_text(Buf *out, const char *text)
+{
+    if (text)
+        json_add_string(out, str_of(text));
+    else
+        buf_add_text(out, "null");
 }

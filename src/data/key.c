@@ -345,3 +345,12 @@ key_nulls(Arena *arena, Batch *batch, const KeyPart *parts, int count)
     }
     return any;
 }
+
+const Str *
+key_encode_first(Batch *batch, int count)
+{
+    KeyPart *parts = NEW_ARRAY(batch->arena, KeyPart, count);
+    for (int i = 0; i < count; i++)
+        parts[i].column = i;
+    return key_encode(batch->arena, batch, parts, count);
+}

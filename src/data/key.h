@@ -31,6 +31,8 @@ key_part_of(const Schema *schema, int column)
 
 /* The short form, for equality. With no parts every key is empty. */
 const Str *key_encode(Arena *arena, Batch *batch, const KeyPart *parts, int count);
+/* The same of the first `count` columns, as they are, in the batch's arena. */
+const Str *key_encode_first(Batch *batch, int count);
 /* Keys whose byte order is the rows' order. None is a proper prefix of another, so more bytes may
  * be appended to break ties. */
 const Str *key_encode_ordered(Arena *arena, Batch *batch, const KeyPart *parts, int count);

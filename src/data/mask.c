@@ -72,7 +72,7 @@ hybrid_days_from_civil(int year, int month, int day)
     return JULIAN_MARCH_OF_YEAR_0 + floor_div(years * 1461, 4) + (153 * months + 2) / 5 + day - 1;
 }
 
-Civil
+static Civil
 hybrid_civil_from_days(int64_t days)
 {
     if (days >= FIRST_GREGORIAN_DAY)

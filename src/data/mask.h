@@ -93,7 +93,6 @@ int mask_scan_name(const DateMask *mask, const MaskItem *item, Str *text);
 
 /* Java's calendar is Julian before 15 October 1582. Year 0 is 1 BC. */
 int64_t hybrid_days_from_civil(int year, int month, int day);
-Civil hybrid_civil_from_days(int64_t days);
 
 MUST_USE Status strftime_compile(Arena *arena, Str pattern, DateMask *mask, Error *err);
 Fault strftime_parse(const DateMask *mask, Str text, Reading *reading);

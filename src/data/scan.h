@@ -69,8 +69,7 @@ scan_digits_in_base(Str *text, int base, int most)
 {
     int32_t value = 0;
     for (; most && text->len; most--, *text = str_slice(*text, 1, text->len)) {
-        char c = char_lower(text->ptr[0]);
-        int digit = char_is_digit(c) ? c - '0' : char_is_alpha(c) ? c - 'a' + 10 : base;
+        int digit = char_digit_value(text->ptr[0]);
         if (digit >= base)
             break;
         value = value * base + digit;

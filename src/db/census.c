@@ -18,20 +18,11 @@ typedef struct {
     int64_t last_rank;
 } Count;
 
-static const Str *
-encode_keys(const Count *count, Batch *batch)
-{
-    KeyPart *parts = NEW_ARRAY(batch->arena, KeyPart, count->key_count);
-    for (int i = 0; i < count->key_count; i++)
-        parts[i].column = i;
-    return key_encode(batch->arena, batch, parts, count->key_count);
-}
-
 static void
 take_keys(Count *count, Batch *batch, uint32_t *ids)
 {
     size_t expected = count->keys.count + batch->rows;
-    key_table_insert(&count->keys, encode_keys(count, batch), batch->rows, ids);
+    key_table_insert(&count->keys, key_encode_first(batch, count->key_count), batch->rows, ids);
     count->census->is_taken &=
         count->keys.count == expected &&
         key_table_size_bytes(&count->keys) <= count->db->options.memory_bytes / MEMORY_PARTS;
@@ -53,7 +44,7 @@ static void
 take_target(Count *count, Batch *batch, uint32_t *ids)
 {
     Census *census = count->census;
-    key_table_find(&count->keys, encode_keys(count, batch), batch->rows, ids);
+    key_table_find(&count->keys, key_encode_first(batch, count->key_count), batch->rows, ids);
     for (size_t row = 0; row < batch->rows; row++) {
         if (ids[row] == KEY_MISSING)
             continue;

@@ -137,8 +137,6 @@ struct DbDriver {
     void (*load_close)(DbLoad *load);
 };
 
-/* The driver with that scheme, or NULL. */
-const DbDriver *db_driver_find(Str scheme);
 /* A column as CREATE TABLE defines it. */
 void db_sql_definition(const Db *db, Buf *sql, const DbColumn *column, bool in_key);
 /* ERR_ROW with the first of the errors, if there is any. */

@@ -1,12 +1,6 @@
 /* Reads just enough of users' SQL to cut it into statements and tell what kind each is. */
 #include "db/driver.h"
 
-static bool
-is_word_char(char c)
-{
-    return char_is_alpha(c) || char_is_digit(c) || c == '_' || (uint8_t)c >= 0x80;
-}
-
 /* Past the first `closer`, or the end of the text. */
 static const char *
 skip_past(const char *at, Str closer)
@@ -55,7 +49,7 @@ skip_quoted(const char *at, bool backslash_escapes)
 static const char *
 skip_word(const char *at)
 {
-    while (is_word_char(*at))
+    while (char_is_word(*at))
         at++;
     return at;
 }
@@ -72,7 +66,7 @@ token_end(const DbDialect *dialect, const char *at)
         if (*end == '$')
             return skip_past(end + 1, (Str){at, (size_t)(end + 1 - at)});
     }
-    return is_word_char(*at) ? skip_word(at) : at + 1;
+    return char_is_word(*at) ? skip_word(at) : at + 1;
 }
 
 bool
@@ -85,23 +79,14 @@ db_sql_next_token(const DbDriver *driver, const char **at, Str *token)
 }
 
 static bool
-is_one_of(Str token, const char *words)
-{
-    for (Str rest = str_of(words), word; str_split(&rest, ' ', &word);)
-        if (str_equal_nocase(token, word))
-            return true;
-    return false;
-}
-
-static bool
 defines_routine(const DbDriver *driver, const char *statement)
 {
     Str token;
-    if (!db_sql_next_token(driver, &statement, &token) || !is_one_of(token, "create"))
+    if (!db_sql_next_token(driver, &statement, &token) || !str_is_among_nocase(token, "create"))
         return false;
     while (db_sql_next_token(driver, &statement, &token) &&
-           !is_one_of(token, "; table view index schema"))
-        if (is_one_of(token, "trigger procedure function event"))
+           !str_is_among_nocase(token, "; table view index schema"))
+        if (str_is_among_nocase(token, "trigger procedure function event"))
             return true;
     return false;
 }
@@ -114,13 +99,14 @@ skip_routine(const DbDriver *driver, const char *at)
     Str token, before = {0};
     for (const char *next = at; db_sql_next_token(driver, &next, &token);
          at = next, before = token) {
-        if (is_one_of(token, ";") && depth <= 0)
+        if (str_is_among_nocase(token, ";") && depth <= 0)
             break;
-        if (is_one_of(before, "end") && is_one_of(token, "if loop while repeat for"))
+        if (str_is_among_nocase(before, "end") &&
+            str_is_among_nocase(token, "if loop while repeat for"))
             depth++; /* that END closed something which was not counted */
-        else if (is_one_of(token, "end") && !is_one_of(before, "."))
+        else if (str_is_among_nocase(token, "end") && !str_is_among_nocase(before, "."))
             depth--;
-        else if (is_one_of(token, "begin case") && !is_one_of(before, ". end"))
+        else if (str_is_among_nocase(token, "begin case") && !str_is_among_nocase(before, ". end"))
             depth++;
     }
     return at;
@@ -150,7 +136,7 @@ bool
 db_sql_starts_with(const DbDriver *driver, const char *statement, const char *words)
 {
     Str token;
-    return db_sql_next_token(driver, &statement, &token) && is_one_of(token, words);
+    return db_sql_next_token(driver, &statement, &token) && str_is_among_nocase(token, words);
 }
 
 bool
@@ -159,7 +145,8 @@ db_sql_only_reads(const DbDriver *driver, const char *statement)
     if (!db_sql_starts_with(driver, statement, DB_QUERY_WORDS))
         return false;
     for (Str token; db_sql_next_token(driver, &statement, &token);)
-        if (is_one_of(token, "insert update delete merge create nextval setval checkpoint"))
+        if (str_is_among_nocase(token,
+                                "insert update delete merge create nextval setval checkpoint"))
             return false;
     return true;
 }
@@ -188,7 +175,7 @@ const char *
 db_sql_after_word(const DbDriver *driver, const char *text, const char *word)
 {
     for (Str token; db_sql_next_token(driver, &text, &token);)
-        if (is_one_of(token, word))
+        if (str_is_among_nocase(token, word))
             return skip_blank(&driver->dialect, text);
     return NULL;
 }

@@ -72,8 +72,7 @@ db_sql_literal(const Db *db, Buf *sql, Type type, Value value)
         return;
     } else if (type.kind == TYPE_BINARY) {
         buf_add_text(sql, "X'");
-        for (size_t i = 0; i < value.text.len; i++)
-            buf_printf(sql, "%02x", (uint8_t)value.text.ptr[i]);
+        buf_add_hex(sql, value.text);
         buf_add_char(sql, '\'');
     } else {
         Arena arena = {0};

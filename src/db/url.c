@@ -18,13 +18,13 @@ static const DbDriver *const drivers[] = {
 #undef DRIVER
 };
 
-const DbDriver *
+/* The driver with that scheme, or NULL. */
+static const DbDriver *
 db_driver_find(Str scheme)
 {
     for (size_t i = 0; i < COUNT_OF(drivers); i++)
-        for (Str rest = str_of(drivers[i]->schemes), one; str_split(&rest, ' ', &one);)
-            if (str_equal_nocase(one, scheme))
-                return drivers[i];
+        if (str_is_among_nocase(scheme, drivers[i]->schemes))
+            return drivers[i];
     return NULL;
 }
 
@@ -39,7 +39,7 @@ static Str
 scheme_of(const char *text)
 {
     size_t len = 0;
-    while (char_is_alpha(text[len]) || char_is_digit(text[len]) || text[len] == '+')
+    while (char_is_alnum(text[len]) || text[len] == '+')
         len++;
     return (Str){text, text[len] == ':' ? len : 0};
 }

@@ -29,8 +29,7 @@ implied_path(Arena *arena, const Plan *plan)
 {
     if (plan->rejects)
         return plan->rejects;
-    const char *file = plan->file ? plan->file : "samovar", *slash = strrchr(file, '/');
-    file = slash ? slash + 1 : file;
+    const char *file = plan->file ? basename(plan->file) : "samovar";
     return arena_printf(arena, "%.*s.rejects.jsonl", (int)strcspn(file, "."), file);
 }
 
@@ -115,9 +114,12 @@ rejects_begin(const Settings *settings, Error *err)
 }
 
 static void
-add_json_text(Buf *out, Arena *arena, Str text)
+add_json_or_null(Buf *out, Str text)
 {
-    buf_add_str(out, text.ptr ? json_quote(arena, arena_str(arena, text)) : STR("null"));
+    if (text.ptr)
+        json_add_string(out, text);
+    else
+        buf_add_text(out, "null");
 }
 
 static void
@@ -138,12 +140,12 @@ add_row(Buf *out, const RejectedRow *entry)
             text = str_of(entry->input);
         buf_add_text(out, i ? "," : "");
         bool raw = entry->batch->count != entry->schema->count;
-        add_json_text(out, arena, str_of(raw ? "record" : entry->schema->items[i].name));
+        json_add_text(out, raw ? "record" : entry->schema->items[i].name);
         buf_add_char(out, ':');
         if (value.null || bare)
             buf_add_str(out, value.null ? STR("null") : text);
         else
-            add_json_text(out, arena, text.len ? text : STR(""));
+            json_add_string(out, text);
     }
     buf_add_char(out, '}');
 }
@@ -162,18 +164,17 @@ add_csv_cell(Buf *out, Arena *arena, Str text, char end)
 static void
 add_json_entry(const RejectedRow *entry, Buf *out)
 {
-    Arena *arena = entry->batch->arena;
     buf_add_text(out, json_start);
-    add_json_text(out, arena, str_of(entry->step));
+    json_add_text(out, entry->step);
     if (entry->input) {
         buf_add_text(out, ",\"file\":");
-        add_json_text(out, arena, str_of(entry->input));
+        json_add_text(out, entry->input);
         buf_printf(out, ",\"line\":%" PRId64, entry->line);
     }
     buf_add_text(out, ",\"column\":");
-    add_json_text(out, arena, entry->column);
+    add_json_or_null(out, entry->column);
     buf_add_text(out, ",\"reason\":");
-    add_json_text(out, arena, entry->reason);
+    add_json_or_null(out, entry->reason);
     buf_add_text(out, ",\"row\":");
     add_row(out, entry);
     buf_add_text(out, "}\n");

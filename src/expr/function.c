@@ -55,14 +55,6 @@ find_function(Binder *binder, const char *name, const Function **found, Error *e
     return ERR_USAGE;
 }
 
-static bool
-cut_suffix(Str *text, Str suffix)
-{
-    bool present = str_ends_with(*text, suffix);
-    text->len -= present ? suffix.len : 0;
-    return present;
-}
-
 static Status
 parse_param(Str text, Param *param, Error *err)
 {
@@ -70,8 +62,8 @@ parse_param(Str text, Param *param, Error *err)
     str_split(&text, '=', &words);
     words = str_trim(words);
     *param = (Param){.fallback = str_trim(text)};
-    param->optional = cut_suffix(&words, STR("?")) || param->fallback.len;
-    param->repeats = cut_suffix(&words, STR("..."));
+    param->optional = str_cut_suffix(&words, STR("?")) || param->fallback.len;
+    param->repeats = str_cut_suffix(&words, STR("..."));
     while (str_split(&words, ' ', &word)) {
         param->name = param->name.len ? param->name : word;
         param->constant |= str_equal(word, STR("const"));

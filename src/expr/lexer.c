@@ -4,12 +4,6 @@
 #include "data/utf8.h"
 #include "expr/expr.h"
 
-static bool
-is_word_char(char c)
-{
-    return char_is_alpha(c) || char_is_digit(c) || c == '_' || (c & 0x80);
-}
-
 /* Stops at a comment that is not closed. */
 static const char *
 skip_blanks(const char *at, const char *end)
@@ -37,7 +31,7 @@ number_length(Str rest)
     for (; len < rest.len; len++) {
         char c = rest.ptr[len];
         bool sign = (c == '+' || c == '-') && char_lower(rest.ptr[len - 1]) == 'e';
-        if (!is_word_char(c) && c != '.' && !sign)
+        if (!char_is_word(c) && c != '.' && !sign)
             break;
     }
     return len;
@@ -68,7 +62,7 @@ token_scan(Str source, const char *from)
     if (char_is_digit(*at) || (*at == '.' && rest.len > 1 && char_is_digit(at[1])))
         return (Token){TOKEN_NUMBER, {at, number_length(rest)}};
     size_t len = 0;
-    while (len < rest.len && is_word_char(at[len]))
+    while (len < rest.len && char_is_word(at[len]))
         len++;
     if (len)
         return (Token){TOKEN_WORD, {at, len}};
@@ -113,22 +107,14 @@ token_show_place(Str source, const char *at, Error *err)
                  (int)indent, "");
 }
 
-static const char *
-quoted(Arena *arena, const char *text, char quote)
-{
-    Buf out = {0};
-    buf_add_quoted(&out, str_of(text), quote);
-    return buf_finish(&out, arena);
-}
-
 const char *
 expr_quote_name(Arena *arena, const char *name)
 {
-    return quoted(arena, name, '"');
+    return text_quoted(arena, name, '"');
 }
 
 const char *
 expr_quote_text(Arena *arena, const char *text)
 {
-    return quoted(arena, text, '\'');
+    return text_quoted(arena, text, '\'');
 }

@@ -27,12 +27,6 @@ expr_null(Binder *binder, Type type)
 }
 
 const Expr *
-expr_int(Binder *binder, int64_t value)
-{
-    return expr_constant(binder, TYPE_OF(TYPE_INT), (Value){.integer = value});
-}
-
-const Expr *
 expr_text(Binder *binder, Str text)
 {
     return expr_constant(binder, TYPE_OF(TYPE_TEXT), (Value){.text = text});

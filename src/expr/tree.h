@@ -49,7 +49,6 @@ typedef struct {
 /* Text is copied. */
 const Expr *expr_constant(Binder *binder, Type type, Value value);
 const Expr *expr_null(Binder *binder, Type type);
-const Expr *expr_int(Binder *binder, int64_t value);
 const Expr *expr_text(Binder *binder, Str text);
 /* An int, an exact decimal or, with an exponent, a double. */
 MUST_USE Status expr_number(Binder *binder, Str text, const Expr **out, Error *err);

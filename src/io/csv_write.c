@@ -204,7 +204,7 @@ csv_write_rows(const CsvStyle *shared, const Column *const *columns, int count, 
 static bool
 may_be_in_plain_value(char c)
 {
-    return c && (char_is_alpha(c) || char_is_digit(c) || strchr(" +-.:", c));
+    return c && (char_is_alnum(c) || strchr(" +-.:", c));
 }
 
 bool

@@ -46,13 +46,6 @@ add_entry(const Search *search, const char *path, const struct stat *info)
 }
 
 static const char *
-with_slash(Arena *arena, const char *folder)
-{
-    return !*folder || str_ends_with(str_of(folder), STR("/")) ? folder
-                                                               : arena_printf(arena, "%s/", folder);
-}
-
-static const char *
 escape_wildcards(Arena *arena, const char *path)
 {
     Buf escaped = {0};
@@ -130,7 +123,7 @@ walk(const Search *search, const char *folder, const char *prefix, const char *p
             is_wanted(search, entry->d_name, is_folder))
             add_entry(search, path.data, &info);
         if (is_folder && (!search->query || search->query->subfolders))
-            st = walk(search, with_slash(arena, path.data), "", pattern, &trail);
+            st = walk(search, file_with_slash(arena, path.data), "", pattern, &trail);
     }
     buf_free(&path);
     closedir(dir);
@@ -156,7 +149,7 @@ add_glob(const Search *search, const char *pattern, const char *below)
         const char *path = found.gl_pathv[i];
         struct stat info;
         if (below)
-            st = walk(search, with_slash(search->arena, path), "", below, NULL);
+            st = walk(search, file_with_slash(search->arena, path), "", below, NULL);
         else if (stat(path, &info) != 0)
             st = error_system(search->err, "cannot open %s", path);
         else if (!S_ISDIR(info.st_mode))
@@ -224,7 +217,7 @@ file_list_add(Arena *arena, FileList *files, const char *pattern, Error *err)
             return error_system(err, "cannot open %s", pattern);
         TRY(add_matches(&search, pattern));
     } else if (S_ISDIR(info.st_mode)) {
-        TRY(walk(&search, with_slash(arena, pattern), "", NULL, NULL));
+        TRY(walk(&search, file_with_slash(arena, pattern), "", NULL, NULL));
     } else {
         add_entry(&search, pattern, &info);
     }
@@ -295,7 +288,7 @@ file_list_add_matching(Arena *arena, FileList *files, const FileQuery *query, Er
         st = compile_name_pattern(query->exclude, &search.exclude, err);
     if (st == OK)
         st = is_remote ? remote_add_matching(arena, files, query, err)
-                       : walk(&search, with_slash(arena, query->path), "", NULL, NULL);
+                       : walk(&search, file_with_slash(arena, query->path), "", NULL, NULL);
     pcre2_code_free(search.match);
     pcre2_code_free(search.exclude);
     if (files->count > 1)

@@ -194,7 +194,7 @@ add_reference(Buf *out, Str text)
         buf_add_char(out, '&');
         return 1;
     }
-    out->len += (size_t)utf8proc_encode_char((int32_t)code, (uint8_t *)buf_reserve(out, 4));
+    buf_add_code_point(out, (int32_t)code);
     return (size_t)(end + 1 - text.ptr);
 }
 

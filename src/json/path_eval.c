@@ -34,8 +34,7 @@ list_finish(Arena *arena, Buf *list, char opener, char closer)
     else
         buf_add_char(list, opener);
     buf_add_char(list, closer);
-    size_t length = list->len;
-    return (Str){buf_finish(list, arena), length};
+    return buf_finish_str(list, arena);
 }
 
 static Str

@@ -214,6 +214,5 @@ json_compact_java(Arena *arena, Str value)
         buf_add_str(&out, java_token(arena, token));
         at += token.len;
     }
-    size_t length = out.len;
-    return (Str){buf_finish(&out, arena), length};
+    return buf_finish_str(&out, arena);
 }

@@ -378,7 +378,7 @@ variant_scalar(Variant value, Value *scalar)
 static bool
 is_name_byte(char c)
 {
-    return char_is_alpha(c) || char_is_digit(c) || c == '_' || c == '$' || c & 0x80;
+    return char_is_word(c) || c == '$';
 }
 
 /* A doubled quote stands for one. NULL if it does not close. */

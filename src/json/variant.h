@@ -171,7 +171,6 @@ typedef enum {
     VARIANT_STRICT    /* valid JSON: null for undefined, and doubles in their shortest spelling */
 } VariantStyle;
 
-void variant_print(Buf *to, Variant value, VariantStyle style);
 Str variant_to_text(Arena *arena, Variant value, VariantStyle style);
 /* Bytes that sort as the values do. Numbers of all kinds sort by their value. */
 Str variant_sort_key(Arena *arena, Variant value);

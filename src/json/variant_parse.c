@@ -22,8 +22,8 @@ end_at(Buf *buf, const char *end)
 static const char *
 skip_word(const char *at, const char *end)
 {
-    while (at < end && (char_is_alpha(*at) || char_is_digit(*at) || *at == '_' || *at == '$' ||
-                        *at == '-' || *at == '+' || *at == '.' || *at & 0x80))
+    while (at < end && (char_is_alnum(*at) || *at == '_' || *at == '$' || *at == '-' ||
+                        *at == '+' || *at == '.' || *at & 0x80))
         at++;
     return at;
 }

@@ -92,17 +92,10 @@ print_value(Buf *to, Variant value, VariantStyle style, size_t depth)
     buf_add_char(to, view.is_object ? '}' : ']');
 }
 
-void
+static void
 variant_print(Buf *to, Variant value, VariantStyle style)
 {
     print_value(to, value, style, 0);
-}
-
-static Str
-move_to_arena(Arena *arena, Buf *buf)
-{
-    size_t length = buf->len;
-    return (Str){buf_finish(buf, arena), length};
 }
 
 Str
@@ -110,7 +103,7 @@ variant_to_text(Arena *arena, Variant value, VariantStyle style)
 {
     Buf text = {0};
     variant_print(&text, value, style);
-    return move_to_arena(arena, &text);
+    return buf_finish_str(&text, arena);
 }
 
 /* ---- Sort keys. Each ends where it must, so those of a container's entries can be joined. ---- */
@@ -202,5 +195,5 @@ variant_sort_key(Arena *arena, Variant value)
 {
     Buf key = {0};
     add_key(&key, value);
-    return move_to_arena(arena, &key);
+    return buf_finish_str(&key, arena);
 }

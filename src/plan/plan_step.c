@@ -66,16 +66,6 @@ find_option(const OptionList *options, const char *name)
     return NULL;
 }
 
-static bool
-has_word(const char *words, Str word)
-{
-    Str rest = str_of(words), each;
-    while (str_split(&rest, ' ', &each))
-        if (str_equal_nocase(each, word))
-            return true;
-    return false;
-}
-
 /* The type `verb`_X that the word is the format or a file ending of. */
 static const StepType *
 type_for_format(const StepType *const *types, const char *verb, Str word)
@@ -85,7 +75,7 @@ type_for_format(const StepType *const *types, const char *verb, Str word)
         const char *name = (*types)->name;
         if (strncmp(name, verb, length) == 0 && name[length] == '_' &&
             (str_equal_nocase(str_of(name + length + 1), word) ||
-             has_word((*types)->extensions, word)))
+             str_is_among_nocase(word, (*types)->extensions)))
             return *types;
     }
     return NULL;

@@ -2,9 +2,9 @@
 #include "plan/properties.h"
 
 #include "base/buf.h"
+#include "data/utf16.h"
 
 #include <stdlib.h>
-#include <utf8proc.h>
 
 typedef struct {
     const char *at, *end;
@@ -47,12 +47,12 @@ add_escape(Cursor *cursor, Buf *out)
 {
     static const char letters[] = "tnrf", meanings[] = "\t\n\r\f";
     int32_t code = read_unit(cursor);
-    if (code >= 0xD800 && code < 0xDC00 && at_one_of(cursor, "\\")) {
+    if (utf16_is_high(code) && at_one_of(cursor, "\\")) {
         cursor->at++;
-        code = 0x10000 + ((code - 0xD800) << 10) + (read_unit(cursor) & 0x3FF);
+        code = utf16_join(code, read_unit(cursor));
     }
     if (code >= 0) {
-        out->len += (size_t)utf8proc_encode_char(code, (uint8_t *)buf_reserve(out, 4));
+        buf_add_code_point(out, code);
     } else if (at_one_of(cursor, "\r\n")) {
         cursor->at += at_one_of(cursor, "\r");
         cursor->at += at_one_of(cursor, "\n");

@@ -161,14 +161,6 @@ unknown_parameter(const Scope *scope, const char *name, Error *err)
     return ERR_USAGE;
 }
 
-static bool
-take_suffix(Str *text, Str suffix)
-{
-    bool found = str_ends_with(*text, suffix);
-    text->len -= found ? suffix.len : 0;
-    return found;
-}
-
 static Status
 spell_now(Arena *arena, const char *mask, const char **text, Error *err)
 {
@@ -219,8 +211,9 @@ add_reference(const Scope *scope, Arena *arena, const char **at, ExpandMode mode
     if (!end)
         return error_set(err, ERR_USAGE, "'${' is not closed; write $${ for a plain ${");
     Str written = {*at + 2, (size_t)(end - *at - 2)};
-    bool raw = take_suffix(&written, STR("!raw")), in_url = take_suffix(&written, STR("!url"));
-    bool optional = take_suffix(&written, STR("?"));
+    bool raw = str_cut_suffix(&written, STR("!raw")),
+         in_url = str_cut_suffix(&written, STR("!url"));
+    bool optional = str_cut_suffix(&written, STR("?"));
     const char *name = arena_text(arena, written);
     const char *value = scope_get(scope, name);
     if (!value && !optional && str_starts_with(written, STR("now:")))
@@ -308,4 +301,13 @@ scope_escape(Arena *arena, const char *text)
         buf_add_char(&buf, *text);
     }
     return buf_finish(&buf, arena);
+}
+
+const char *
+scope_env_name(Arena *arena, const char *name)
+{
+    char *variable = arena_printf(arena, "env.%s", name);
+    for (char *at = variable + strlen("env."); *at; at++)
+        *at = (char)(char_is_alnum(*at) ? char_upper(*at) : '_');
+    return variable;
 }

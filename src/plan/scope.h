@@ -51,3 +51,5 @@ MUST_USE Status scope_expand(const Scope *scope, Arena *arena, const char *text,
                              const char **out, Error *err);
 /* Text that scope_expand gives back unchanged. */
 const char *scope_escape(Arena *arena, const char *text);
+/* "env.NAME", for the environment variable that stands for `name`: my-db gives env.MY_DB. */
+const char *scope_env_name(Arena *arena, const char *name);

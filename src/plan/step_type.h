@@ -4,10 +4,11 @@
  *     bind         once. Resolves columns and sets the output schema. Changes nothing outside.
  *     open         once, after every step is bound and before this step's first row.
  *     push         for each batch of each input, on any worker, in parallel. Side inputs
- * (OPT_STREAM) arrive whole, one after another, before the main input. input_done   after the last
- * batch of each input. finish       once, when all inputs are done. It flushes, and cannot emit.
- *     claim        under a lock, in block order: takes the next block of work, or says there is
- * none. produce      right after `claim`, on the same worker, in parallel: emits that block's rows.
+ *                  (OPT_STREAM) arrive whole, one after another, before the main input.
+ *     input_done   after the last batch of each input.
+ *     finish       once, when all inputs are done. It flushes, and cannot emit.
+ *     claim        under a lock, in block order: takes the next block of work, if there is one.
+ *     produce      right after `claim`, on the same worker, in parallel: emits that block's rows.
  *     close_local  for each worker's state, and then
  *     close        always, even if `bind` failed. Releases; never writes.
  *
@@ -32,8 +33,7 @@ typedef enum {
 typedef struct {
     const char *name;
     const char *help; /* a sentence or two */
-    /* For read_X and write_X: file endings, such as "csv tsv", that make `read` or `write` mean it.
-     */
+    /* For read_X and write_X: the file endings, such as "csv tsv", that choose it. */
     const char *extensions;
     const Option *options;
     size_t config_size;

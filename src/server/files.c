@@ -50,7 +50,8 @@ is_served(const Server *server, Arena *arena, const char *path)
     return served;
 }
 
-Status
+/* Refuses (403) a path that leads out of the folder or to anything hidden. It need not exist. */
+static Status
 request_check_path(Request *request, const char *path, Error *err)
 {
     if (strstr(path, ":/") || str_starts_with(str_of(path), STR("file:")) ||

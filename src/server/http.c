@@ -149,12 +149,11 @@ read_body(Exchange *exchange, Error *err)
         got = civetweb.mg_read(exchange->connection, buf_reserve(&body, READ_BYTES), READ_BYTES);
         body.len += (size_t)MAX(got, 0);
     }
-    size_t size_bytes = body.len;
-    request->raw_body = (Str){buf_finish(&body, request->arena), size_bytes};
+    request->raw_body = buf_finish_str(&body, request->arena);
     if (!fits)
         return request_refuse(request, 413, err, "a request may hold at most %d MiB",
                               LARGEST_BODY_BYTES >> 20);
-    if (!size_bytes)
+    if (!request->raw_body.len)
         request->raw_body = STR("{}");
     else if (!str_starts_with(str_of(header(exchange, "Content-Type")), STR("application/json")))
         return error_set(err, ERR_USAGE, "send the body as application/json");

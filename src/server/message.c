@@ -5,31 +5,26 @@
 #include "data/json_scan.h"
 #include "data/json_text.h"
 #include "data/number.h"
+#include "data/utf8.h"
 
 #include <inttypes.h>
-#include <utf8proc.h>
 
 enum { DEEPEST = 32, MOST_KEYS = 1000 };
 
 static void
 add_string(Buf *out, Str text)
 {
-    Arena arena = {0};
     Buf mended = {0};
     if (text.len && !utf8_is_valid(text.ptr, text.len)) {
         for (size_t at = 0; at < text.len;) {
-            utf8proc_int32_t code = 0;
-            utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text.ptr + at,
-                                                     (utf8proc_ssize_t)(text.len - at), &code);
-            buf_add_str(&mended,
-                        size > 0 ? (Str){text.ptr + at, (size_t)size} : STR("\xEF\xBF\xBD"));
-            at += (size_t)MAX(size, 1);
+            size_t start = at;
+            bool is_valid = utf8_next(text, &at) >= 0;
+            buf_add_str(&mended, is_valid ? str_slice(text, start, at) : STR("\xEF\xBF\xBD"));
         }
         text = buf_str(&mended);
     }
-    buf_add_str(out, json_quote(&arena, arena_str(&arena, text)));
+    json_add_string(out, text);
     buf_free(&mended);
-    arena_free(&arena);
 }
 
 static void

@@ -5,12 +5,6 @@
 
 #include <math.h>
 
-static void
-add_string(Arena *arena, Buf *json, Str text)
-{
-    buf_add_str(json, json_quote(arena, arena_str(arena, text)));
-}
-
 static bool
 add_scalar(const DuckType *type, Arena *arena, duckdb_vector vector, size_t row, Buf *json)
 {
@@ -23,7 +17,7 @@ add_scalar(const DuckType *type, Arena *arena, duckdb_vector vector, size_t row,
                             : kind == TYPE_BOOL || kind == TYPE_JSON || type_is_number(type->ours))
         buf_add_str(json, text);
     else
-        add_string(arena, json, text);
+        json_add_string(json, text);
     return true;
 }
 
@@ -57,7 +51,7 @@ add_map(const DuckType *entry, Arena *arena, duckdb_vector entries, duckdb_list_
         if (json->data[start] != '"') {
             Str key = str_slice(buf_str(json), start, json->len);
             json->len = start;
-            add_string(arena, json, key);
+            json_add_string(json, key);
         }
         buf_add_char(json, ':');
         if (!duck_read_json(&entry->members.items[1], arena, values, range.offset + i, json))
@@ -78,7 +72,7 @@ add_members(const DuckType *type, Arena *arena, duckdb_vector vector, size_t row
         const DuckType *member = &type->members.items[i];
         buf_add_text(json, i > first ? "," : "");
         if (named) {
-            add_string(arena, json, str_of(member->name));
+            json_add_string(json, str_of(member->name));
             buf_add_char(json, ':');
         }
         duckdb_vector values = duck.duckdb_struct_vector_get_child(vector, (idx_t)i);

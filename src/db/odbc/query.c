@@ -1,6 +1,7 @@
 /* ODBC statements. Text crosses as UTF-16, since a narrow string's encoding is up to the driver and
  * its locale; numbers and times cross as text, so that nothing is rounded on the way. */
 #include "base/process.h"
+#include "data/utf16.h"
 #include "db/odbc/odbc.h"
 
 #include <utf8proc.h>
@@ -59,19 +60,8 @@ odbc_query_open(DbQuery *query, const char *sql, Error *err)
 static Str
 to_utf16(Arena *arena, Str text)
 {
-    SQLWCHAR *units = NEW_ARRAY(arena, SQLWCHAR, text.len + 1), *next = units;
-    for (size_t at = 0; at < text.len;) {
-        utf8proc_int32_t code = 0;
-        utf8proc_ssize_t size = utf8proc_iterate((const uint8_t *)text.ptr + at,
-                                                 (utf8proc_ssize_t)(text.len - at), &code);
-        at += (size_t)MAX(size, 1);
-        if (code > 0xFFFF) {
-            *next++ = (SQLWCHAR)(0xD800 + ((code - 0x10000) >> 10));
-            code = 0xDC00 + (code & 0x3FF);
-        }
-        *next++ = (SQLWCHAR)code;
-    }
-    return (Str){(const char *)units, (size_t)(next - units) * sizeof *units};
+    SQLWCHAR *units = NEW_ARRAY(arena, SQLWCHAR, text.len + 1);
+    return (Str){(const char *)units, utf16_encode(text, units) * sizeof *units};
 }
 
 /* A lone surrogate gives bytes that are not UTF-8, which decoding then refuses. */
@@ -81,8 +71,8 @@ from_utf16(Arena *arena, const SQLWCHAR *units, size_t count)
     char *start = arena_text_begin(arena, 3 * count), *next = start;
     for (size_t i = 0; i < count; i++) {
         int32_t code = units[i];
-        if ((code & 0xFC00) == 0xD800 && i + 1 < count && (units[i + 1] & 0xFC00) == 0xDC00)
-            code = 0x10000 + ((code & 0x3FF) << 10) + (units[++i] & 0x3FF);
+        if (utf16_is_high(code) && i + 1 < count && utf16_is_low(units[i + 1]))
+            code = utf16_join(code, units[++i]);
         next += utf8proc_encode_char(code, (uint8_t *)next);
     }
     return arena_text_end(arena, (size_t)(next - start));

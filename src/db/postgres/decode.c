@@ -91,8 +91,7 @@ unhex_cells(const CellColumn *from)
         size_t size_bytes = hex.len / 2 - 1;
         char *bytes = arena_zalloc(from->arena, size_bytes);
         for (size_t i = 0; i < 2 * size_bytes; i++) {
-            char digit = hex.ptr[2 + i];
-            int nibble = char_is_digit(digit) ? digit - '0' : digit - 'a' + 10;
+            int nibble = char_digit_value(hex.ptr[2 + i]);
             bytes[i / 2] = (char)(bytes[i / 2] | nibble << (i % 2 ? 0 : 4));
         }
         from->cells[row] = (Str){bytes, size_bytes};

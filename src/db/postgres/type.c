@@ -112,8 +112,7 @@ pg_value_text(Buf *text, Type type, Value value)
 {
     if (type.kind == TYPE_BINARY) {
         buf_add_text(text, "\\x");
-        for (size_t i = 0; i < value.text.len; i++)
-            buf_printf(text, "%02x", (uint8_t)value.text.ptr[i]);
+        buf_add_hex(text, value.text);
     } else if (type_is_stored_as_text(type)) {
         buf_add_str(text, value.text);
     } else {

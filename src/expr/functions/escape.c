@@ -123,13 +123,6 @@ entity_code(int language, Str name)
     return number <= 0x10FFFF && utf8proc_codepoint_valid((int32_t)number) ? (int32_t)number : -1;
 }
 
-static void
-add_code(Buf *text, int32_t code)
-{
-    uint8_t *to = (uint8_t *)buf_reserve(text, 4);
-    text->len += (size_t)utf8proc_encode_char(code, to);
-}
-
 static Status
 unescape(RowCall *call, const Value *args, Value *out)
 {
@@ -144,7 +137,7 @@ unescape(RowCall *call, const Value *args, Value *out)
             buf_add_char(text, *at);
             continue;
         }
-        add_code(text, code);
+        buf_add_code_point(text, code);
         at = close;
     }
     return finish(call, text, out);
@@ -173,7 +166,7 @@ url_encode(RowCall *call, const Value *args, Value *out)
         char c = (char)code;
         if (code > 0xFF)
             return row_undefined(call, args);
-        if (char_is_alpha(c) || char_is_digit(c) || (c && strchr(" .-*_", c)))
+        if (char_is_alnum(c) || (c && strchr(" .-*_", c)))
             buf_add_char(text, c == ' ' ? '+' : c);
         else
             buf_printf(text, "%%%02X", (unsigned)code);
@@ -195,7 +188,7 @@ url_decode(RowCall *call, const Value *args, Value *out)
         if (byte < 0)
             return row_undefined(call, args);
         if (call->expr->variant == LATIN1)
-            add_code(text, (int32_t)byte);
+            buf_add_code_point(text, (int32_t)byte);
         else
             buf_add_char(text, (char)byte);
         at += 2;

@@ -1,6 +1,7 @@
 /* Text as Java's String and Kettle's steps treat it. Positions count UTF-16 code units, from 0; a
  * cut through a surrogate pair keeps the character whole. */
 #include "data/java_value.h"
+#include "data/utf16.h"
 #include "data/utf8.h"
 #include "expr/function.h"
 
@@ -290,19 +291,17 @@ from_hex(RowCall *call, const Value *args, Value *out)
     Str hex = args[0].text;
     int32_t code = 0, high = 0;
     for (size_t at = 0; at < hex.len; at++) {
-        char c = char_lower(hex.ptr[at]);
-        if (!char_is_digit(c) && (c < 'a' || c > 'f'))
+        int digit = char_digit_value(hex.ptr[at]);
+        if (digit >= 16)
             return row_undefined(call, args);
-        code = code * 16 + (char_is_digit(c) ? c - '0' : c - 'a' + 10);
+        code = code * 16 + digit;
         if ((hex.len - at - 1) % (args[1].integer > 2 ? 4 : 2))
             continue;
-        bool is_high = code >> 10 == 0xD800 >> 10, is_low = code >> 10 == 0xDC00 >> 10;
+        bool is_high = utf16_is_high(code), is_low = utf16_is_low(code);
         if (is_low != (high != 0) || (is_high && at + 1 == hex.len))
             return row_undefined(call, args);
-        uint8_t *to = (uint8_t *)buf_reserve(text, 4);
         if (!is_high)
-            text->len += (size_t)utf8proc_encode_char(
-                high ? ((high - 0xD7C0) << 10) + (code & 0x3FF) : code, to);
+            buf_add_code_point(text, high ? utf16_join(high, code) : code);
         high = is_high ? code : 0;
         code = 0;
     }

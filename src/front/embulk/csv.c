@@ -97,16 +97,11 @@ lower_parser(Lowering *lowering, const void *options, Error *err)
     embulk_on_invalid_record(step, config->stop_on_invalid_record);
     Node *map = node_add(step, "columns", NODE_MAP);
     for (int i = 0; i < config->columns.count; i++) {
-        const EmbulkSpec *spec = &config->columns.items[i];
-        const Node *entry = embulk_entry(lowering, "columns", i);
-        EmbulkType type;
-        TRY(embulk_type(entry, spec->type, &type, err));
-        EmbulkColumn *column =
-            embulk_add_column(lowering->arena, &lowering->columns, NULL, spec->name, type);
-        column->as_written = type == EMBULK_JSON;
-        column->parsed_format = spec->time.format;
-        embulk_declare(map, entry, column,
-                       embulk_time_inherit(spec->time, config->time, EMBULK_PARSED_TIME));
+        Node *declared = NULL;
+        TRY(embulk_declare_parsed(lowering, map, &config->columns, i, config->time, &declared,
+                                  err));
+        EmbulkColumn *column = &lowering->columns.items[lowering->columns.count - 1];
+        column->as_written = column->type == EMBULK_JSON;
     }
     return OK;
 }

@@ -1,7 +1,8 @@
 /* The file input and the file output, with their decoders and encoders. */
 #include "front/embulk/files.h"
 
-Status
+/* Reads `decoders` or `encoders` into the option `compression` of `lowering->files`. */
+static Status
 embulk_lower_codecs(Lowering *lowering, const Node *codecs, Error *err)
 {
     if (codecs && codecs->kind != NODE_LIST)

@@ -69,18 +69,13 @@ declare_columns(Lowering *lowering, const ParserConfig *config, Node *step, Erro
     Node *map = node_add(step, "columns", NODE_MAP);
     for (int i = 0; i < config->columns.count; i++) {
         const EmbulkSpec *spec = &config->columns.items[i];
-        const Node *entry = embulk_entry(lowering, "columns", i);
-        EmbulkType type;
-        TRY(embulk_type(entry, spec->type, &type, err));
-        EmbulkColumn *column =
-            embulk_add_column(lowering->arena, &lowering->columns, NULL, spec->name, type);
-        column->parsed_format = spec->time.format;
-        Node *declared = embulk_declare(
-            map, entry, column, embulk_time_inherit(spec->time, config->time, EMBULK_PARSED_TIME));
+        Node *declared = NULL;
+        TRY(embulk_declare_parsed(lowering, map, &config->columns, i, config->time, &declared,
+                                  err));
         const char *pointer = spec->element_at;
-        if (!pointer && (!is_plain(spec->name, "_") || !text_equal(column->field, spec->name)))
+        if (!pointer && (!is_plain(spec->name, "_") || !text_equal(declared->key, spec->name)))
             pointer = pointer_to_key(lowering->arena, spec->name);
-        TRY(add_pointer(declared, "path", entry, pointer, err));
+        TRY(add_pointer(declared, "path", embulk_entry(lowering, "columns", i), pointer, err));
     }
     node_add_bool(step, "java_numbers", true);
     return OK;

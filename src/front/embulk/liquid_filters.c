@@ -108,7 +108,7 @@ url_encode(const Call *call)
 {
     Buf out = {0};
     for (const char *at = call->value->text; *at; at++) {
-        if (char_is_alpha(*at) || char_is_digit(*at) || strchr(" _.-~*", *at))
+        if (char_is_alnum(*at) || strchr(" _.-~*", *at))
             buf_add_char(&out, *at == ' ' ? '+' : *at);
         else
             buf_printf(&out, "%%%02X", (uint8_t)*at);

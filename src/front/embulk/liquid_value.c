@@ -39,7 +39,7 @@ liquid_equal(LiquidValue a, LiquidValue b)
 static bool
 is_name_char(char c)
 {
-    return char_is_alpha(c) || char_is_digit(c) || c == '_' || c == '-';
+    return char_is_alnum(c) || c == '_' || c == '-';
 }
 
 static void

@@ -121,6 +121,22 @@ embulk_declare(Node *map, const Node *entry, const EmbulkColumn *column, EmbulkT
     return declared;
 }
 
+Status
+embulk_declare_parsed(Lowering *lowering, Node *map, const EmbulkSpecs *specs, int index,
+                      EmbulkTime defaults, Node **declared, Error *err)
+{
+    const EmbulkSpec *spec = &specs->items[index];
+    const Node *entry = embulk_entry(lowering, "columns", index);
+    EmbulkType type;
+    TRY(embulk_type(entry, spec->type, &type, err));
+    EmbulkColumn *column =
+        embulk_add_column(lowering->arena, &lowering->columns, NULL, spec->name, type);
+    column->parsed_format = spec->time.format;
+    *declared = embulk_declare(map, entry, column,
+                               embulk_time_inherit(spec->time, defaults, EMBULK_PARSED_TIME));
+    return OK;
+}
+
 EmbulkColumn *
 embulk_find(const EmbulkColumns *columns, const char *name)
 {

@@ -102,6 +102,10 @@ EmbulkColumn *embulk_add_column(Arena *arena, EmbulkColumns *columns, const Embu
 /* Adds a typed entry for the column to `map`, one of our steps' `columns`, at the line of `entry`.
  */
 Node *embulk_declare(Node *map, const Node *entry, const EmbulkColumn *column, EmbulkTime time);
+/* Adds entry `index` of a parser's `columns` both to `lowering->columns`, as their last, and to
+ * `map`. `*declared` is its entry there. */
+MUST_USE Status embulk_declare_parsed(Lowering *lowering, Node *map, const EmbulkSpecs *specs,
+                                      int index, EmbulkTime defaults, Node **declared, Error *err);
 /* The first column of exactly that name, or NULL. */
 EmbulkColumn *embulk_find(const EmbulkColumns *columns, const char *name);
 /* The same, or an error at `place` with "did you mean". */
@@ -132,8 +136,6 @@ const char *embulk_expression(const Lowering *lowering, const char *pattern,
 /* For such a pattern: the nanoseconds of a timestamp's second. */
 #define EMBULK_NANOSECONDS "(date_part('nanosecond', @) % 1000000000)"
 
-/* Reads `decoders` or `encoders` into the option `compression` of `lowering->files`. */
-MUST_USE Status embulk_lower_codecs(Lowering *lowering, const Node *codecs, Error *err);
 /* Adds Java's name of a charset as the option `encoding`. */
 void embulk_add_charset(Node *step, const char *charset);
 

@@ -21,23 +21,14 @@ static const char harmless_options[] =
     "enabledTLSProtocols defaultRowPrefetch sendStringParametersAsUnicode selectMethod useCursors "
     "useNTLMv2 date_string_format zeroDateBehavior";
 
-static bool
-is_one_of(const char *text, const char *words)
-{
-    for (Str rest = str_of(words), word; str_split(&rest, ' ', &word);)
-        if (str_equal_nocase(word, str_of(text)))
-            return true;
-    return false;
-}
-
 DbFamily
 kettle_family(const char *type)
 {
-    return is_one_of(type, "MYSQL MARIADB INFOBRIGHT INFINIDB")          ? DB_MYSQL
-           : is_one_of(type, "POSTGRESQL GREENPLUM REDSHIFT KINGBASEES") ? DB_POSTGRES
-           : is_one_of(type, "SQLITE")                                   ? DB_SQLITE
-           : is_one_of(type, "DUCKDB")                                   ? DB_DUCKDB
-                                                                         : DB_OTHER;
+    return text_is_among_nocase(type, "MYSQL MARIADB INFOBRIGHT INFINIDB")          ? DB_MYSQL
+           : text_is_among_nocase(type, "POSTGRESQL GREENPLUM REDSHIFT KINGBASEES") ? DB_POSTGRES
+           : text_equal_nocase(type, "SQLITE")                                      ? DB_SQLITE
+           : text_equal_nocase(type, "DUCKDB")                                      ? DB_DUCKDB
+                                                                                    : DB_OTHER;
 }
 
 static void
@@ -49,11 +40,11 @@ add_options(KettleAddress *address, Str text, char separator)
             continue;
         Pair option = {arena_text(arena, str_trim(name)),
                        separator == '&' ? percent_decode(arena, value) : arena_text(arena, value)};
-        if (is_one_of(option.name, "user"))
+        if (text_equal_nocase(option.name, "user"))
             address->user = option.value;
-        else if (is_one_of(option.name, "password"))
+        else if (text_equal_nocase(option.name, "password"))
             address->password = option.value;
-        else if (is_one_of(option.name, "databaseName database"))
+        else if (text_is_among_nocase(option.name, "databaseName database"))
             address->database = option.value;
         else
             *LIST_ADD(arena, &address->options) = option;
@@ -84,7 +75,7 @@ kettle_address_parse(KettleAddress *address, const char *jdbc_url)
     address->database = rest;
     if (!rest)
         address->problem = "its JDBC URL is of a kind that has no driver here";
-    if (!rest || is_one_of(address->type, "SQLITE DUCKDB ORACLE"))
+    if (!rest || text_is_among_nocase(address->type, "SQLITE DUCKDB ORACLE"))
         return;
     size_t end = strcspn(rest, "?;");
     Str database = {rest, end}, port = {0}, host = {0};
@@ -135,10 +126,8 @@ password_variable(const KettleAddress *address)
     if (!address->file->input->converting || !address->password || !*address->password ||
         stays_variable(address, address->password))
         return NULL;
-    char *name = arena_printf(address->file->arena, "env.%s_PASSWORD", address->name);
-    for (char *c = name + strlen("env."); *c; c++)
-        *c = (char)(char_is_alpha(*c) ? *c & ~0x20 : char_is_digit(*c) ? *c : '_');
-    return name;
+    Arena *arena = address->file->arena;
+    return arena_printf(arena, "%s_PASSWORD", scope_env_name(arena, address->name));
 }
 
 static bool
@@ -161,11 +150,11 @@ tls_mode(const char *option, const char *value, const char *earlier)
                                  {"require required trust", "require"},
                                  {"verify-ca verify_ca", "verify-ca"},
                                  {"verify-full verify_identity", "verify-full"}};
-    bool on = !is_one_of(value, "false");
-    for (size_t i = 0; is_one_of(option, "sslmode") && i < COUNT_OF(modes); i++)
-        if (is_one_of(value, modes[i].name))
+    bool on = !text_equal_nocase(value, "false");
+    for (size_t i = 0; text_equal_nocase(option, "sslmode") && i < COUNT_OF(modes); i++)
+        if (text_is_among_nocase(value, modes[i].name))
             return modes[i].value;
-    if (is_one_of(option, "verifyServerCertificate"))
+    if (text_equal_nocase(option, "verifyServerCertificate"))
         return on ? "verify-ca" : earlier;
     return on && text_equal(earlier, "prefer") ? "require" : earlier;
 }
@@ -174,7 +163,7 @@ static void
 refuse_option(KettleAddress *address, const char *name)
 {
     /* No driver knows a name with a space in it. */
-    if (!is_one_of(name, harmless_options) && !strchr(name, ' '))
+    if (!text_is_among_nocase(name, harmless_options) && !strchr(name, ' '))
         address->problem =
             arena_printf(address->file->arena, "its option %s is not supported", name);
 }
@@ -203,24 +192,25 @@ add_server_options(KettleAddress *address, KettleConnection *connection, Buf *ur
     Buf on_connect = {0};
     if (connection->family == DB_MYSQL)
         buf_add_text(url, "timezone=server&");
-    else if (!address->file->input->converting && !is_one_of(address->type, "REDSHIFT"))
+    else if (!address->file->input->converting && !text_equal_nocase(address->type, "REDSHIFT"))
         add_local_zone(&on_connect);
     for (int i = 0; i < address->options.count; i++) {
         const char *name = address->options.items[i].name;
         const char *value = value_now(address, address->options.items[i].value);
-        if (is_one_of(name, "ssl useSSL requireSSL sslmode verifyServerCertificate"))
+        if (text_is_among_nocase(name, "ssl useSSL requireSSL sslmode verifyServerCertificate"))
             tls = tls_mode(name, value, tls);
-        else if (is_one_of(name, "sslrootcert sslcert sslkey"))
+        else if (text_is_among_nocase(name, "sslrootcert sslcert sslkey"))
             buf_printf(url, "%s=%s&", name, url_part(address, value));
-        else if (is_one_of(name, "zeroDateTimeBehavior") && !is_one_of(value, "round"))
-            buf_add_text(url, is_one_of(value, "exception") ? "" : "zero_dates=null&");
-        else if (is_one_of(name, "tinyInt1isBit"))
-            connection->tinyint_as_int = is_one_of(value, "false");
-        else if (is_one_of(name, "currentSchema searchpath"))
+        else if (text_equal_nocase(name, "zeroDateTimeBehavior") &&
+                 !text_equal_nocase(value, "round"))
+            buf_add_text(url, text_equal_nocase(value, "exception") ? "" : "zero_dates=null&");
+        else if (text_equal_nocase(name, "tinyInt1isBit"))
+            connection->tinyint_as_int = text_equal_nocase(value, "false");
+        else if (text_is_among_nocase(name, "currentSchema searchpath"))
             buf_printf(&on_connect, "SET search_path = %s;", value);
-        else if (is_one_of(name, "sessionVariables"))
+        else if (text_equal_nocase(name, "sessionVariables"))
             buf_printf(&on_connect, "SET %s;", value);
-        else if (!is_one_of(name, "serverTimezone") || !keeps_local_time(value))
+        else if (!text_equal_nocase(name, "serverTimezone") || !keeps_local_time(value))
             refuse_option(address, name);
     }
     buf_printf(url, "sslmode=%s", tls);
@@ -246,7 +236,7 @@ add_server_url(KettleAddress *address, KettleConnection *connection, Buf *url)
     else
         buf_add_text(url, url_part(address, address->password));
     buf_printf(url, "@%s", url_part(address, address->host));
-    if (*port && !is_one_of(port, "-1 0"))
+    if (*port && !text_is_among_nocase(port, "-1 0"))
         buf_printf(url, ":%s", url_part(address, address->port));
     buf_printf(url, "/%s?", url_part(address, address->database));
     add_server_options(address, connection, url);
@@ -271,16 +261,16 @@ add_sql_server(KettleAddress *address, const char *host, const char *port, Buf *
     const char *instance = NULL, *encrypt = "no";
     for (int i = 0; i < address->options.count; i++) {
         Pair option = address->options.items[i];
-        bool on = is_one_of(value_now(address, option.value), "true require");
-        if (is_one_of(option.name, "instance instanceName"))
+        bool on = text_is_among_nocase(value_now(address, option.value), "true require");
+        if (text_is_among_nocase(option.name, "instance instanceName"))
             instance = plain_part(address, option.value);
-        else if (is_one_of(option.name, "encrypt ssl"))
+        else if (text_is_among_nocase(option.name, "encrypt ssl"))
             encrypt = on ? "yes" : encrypt;
-        else if (is_one_of(option.name, "trustServerCertificate"))
+        else if (text_equal_nocase(option.name, "trustServerCertificate"))
             buf_add_text(url, on ? ";TrustServerCertificate=yes" : "");
-        else if (is_one_of(option.name, "integratedSecurity"))
+        else if (text_equal_nocase(option.name, "integratedSecurity"))
             buf_add_text(url, on ? ";Trusted_Connection=yes" : "");
-        else if (is_one_of(option.name, "domain"))
+        else if (text_equal_nocase(option.name, "domain"))
             address->user = arena_printf(address->file->arena, "%s\\%s", option.value,
                                          address->user ? address->user : "");
         else
@@ -297,7 +287,7 @@ add_sql_server(KettleAddress *address, const char *host, const char *port, Buf *
 static void
 add_odbc_driver(KettleAddress *address, Buf *url)
 {
-    bool sql_server = is_one_of(address->type, "MSSQL MSSQLNATIVE AZURESQLDB");
+    bool sql_server = text_is_among_nocase(address->type, "MSSQL MSSQLNATIVE AZURESQLDB");
     const char *driver = scope_get(
         address->file->scope, arena_printf(address->file->arena, "ODBC_DRIVER_%s", address->type));
     const char *usual = sql_server ? "ODBC Driver 18 for SQL Server" : address->type;
@@ -305,12 +295,12 @@ add_odbc_driver(KettleAddress *address, Buf *url)
     const char *host = plain_part(address, address->host),
                *port = plain_part(address, address->port);
     const char *database = plain_part(address, address->database);
-    port = is_one_of(port, "-1 0") ? "" : port;
+    port = text_is_among_nocase(port, "-1 0") ? "" : port;
     if (sql_server)
         add_sql_server(address, host, port, url);
     for (int i = 0; !sql_server && i < address->options.count; i++)
         refuse_option(address, address->options.items[i].name);
-    if (is_one_of(address->type, "ORACLE")) {
+    if (text_equal_nocase(address->type, "ORACLE")) {
         if (*host)
             database =
                 arena_printf(address->file->arena,
@@ -324,7 +314,7 @@ add_odbc_driver(KettleAddress *address, Buf *url)
     add_odbc_setting(url, "Database", database);
     if (sql_server)
         return;
-    add_odbc_setting(url, is_one_of(address->type, "DB2") ? "Hostname" : "Server", host);
+    add_odbc_setting(url, text_equal_nocase(address->type, "DB2") ? "Hostname" : "Server", host);
     add_odbc_setting(url, "Port", port);
 }
 

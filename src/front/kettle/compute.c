@@ -217,3 +217,11 @@ kettle_send_faults(KettleStep *step, const char *reference, KettleFault fault)
     step->faults = kettle_reference(step, compute, NULL);
     return compute;
 }
+
+void
+kettle_add_named(Node *list, const char *name, const char *value)
+{
+    Node *item = node_add(list, NULL, NODE_MAP);
+    node_add_text(item, "name", name ? name : "");
+    node_add_text(item, "value", value);
+}

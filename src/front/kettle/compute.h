@@ -61,3 +61,6 @@ typedef struct {
 /* Sends those rows down the error hop, with the fault in the fields that the file names for it.
  * Gives the compute step that adds them. */
 Node *kettle_send_faults(KettleStep *step, const char *reference, KettleFault fault);
+
+/* Adds {name, value} to a list of named values. */
+void kettle_add_named(Node *list, const char *name, const char *value);

@@ -246,7 +246,7 @@ respelt(Arena *arena, const KettleConnection *connection, const char *text, char
         char c = rest.ptr[0];
         in_variable = in_variable ? c != '}' : str_starts_with(rest, STR("${"));
         if (!in_variable && char_is_alpha(c) && (connection->lower_case || connection->upper_case))
-            c = (char)(connection->lower_case ? c | 0x20 : c & ~0x20);
+            c = (char)(connection->lower_case ? char_lower(c) : char_upper(c));
         if (!in_variable && strchr("\"`[]", c))
             c = quote;
         if (c)

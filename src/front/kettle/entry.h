@@ -33,6 +33,8 @@ void kettle_entry_refuse(KettleEntry *entry, const char *format, ...) PRINTF_LIK
 /* Shorthands for a setting of the entry that is text with variables, or a path. */
 const char *kettle_entry_template(KettleEntry *entry, const char *path);
 const char *kettle_entry_path(KettleEntry *entry, const char *path);
+/* The same, but refuses the entry if the setting is empty. */
+const char *kettle_entry_required_path(KettleEntry *entry, const char *tag);
 /* What the entry adds to a file's name: the time in its own mask, or as those two tags ask; or
  * NULL. */
 const char *kettle_entry_time_suffix(KettleEntry *entry, const char *date_tag, const char *time_tag,

@@ -112,7 +112,8 @@ kettle_cast(KettleStep *step, const char *expr, JavaType type)
     return cast_text(step->arena, expr, type);
 }
 
-const char *
+/* The text `expr` without the spaces, tabs and line ends at those sides. */
+static const char *
 kettle_trimmed(KettleStep *step, const char *expr, KettleTrim trim)
 {
     static const char *const functions[] = {NULL, "ltrim", "rtrim", "trim"};

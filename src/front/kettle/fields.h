@@ -50,5 +50,3 @@ const char *kettle_cast(KettleStep *step, const char *expr, JavaType type);
 const char *kettle_formatted(KettleStep *step, const char *expr, const KettleField *field);
 /* The text `expr` read with the field's trim, pattern and marks, as the field's type. */
 const char *kettle_parse(KettleStep *step, const char *expr, const KettleField *field);
-/* The text `expr` without the spaces, tabs and line ends at those sides. */
-const char *kettle_trimmed(KettleStep *step, const char *expr, KettleTrim trim);

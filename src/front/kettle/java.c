@@ -3,6 +3,7 @@
 #include "front/kettle/source.h"
 
 #include "data/scan.h"
+#include "data/utf16.h"
 
 #include <utf8proc.h>
 
@@ -214,8 +215,8 @@ take_escape(Source *source)
             return codes[i];
     bool is_hex = scan_str(&source->rest, STR("u"));
     int32_t code = scan_digits_in_base(&source->rest, is_hex ? 16 : 8, is_hex ? 4 : 3);
-    if (code >> 10 == 0xD800 >> 10 && scan_str(&source->rest, STR("\\u")))
-        code = ((code - 0xD7C0) << 10) + (scan_digits_in_base(&source->rest, 16, 4) & 0x3FF);
+    if (utf16_is_high(code) && scan_str(&source->rest, STR("\\u")))
+        code = utf16_join(code, scan_digits_in_base(&source->rest, 16, 4));
     if (!code || !utf8proc_codepoint_valid(code))
         source_fail(source, "a bad escape stands before '%s'", SHOW(source->rest));
     return code;
@@ -227,8 +228,7 @@ parse_text(Source *source, const char *quote)
     Buf text = {0};
     while (source->rest.len && source->rest.ptr[0] != *quote) {
         if (scan_str(&source->rest, STR("\\"))) {
-            uint8_t *to = (uint8_t *)buf_reserve(&text, 4);
-            text.len += (size_t)utf8proc_encode_char(take_escape(source), to);
+            buf_add_code_point(&text, take_escape(source));
         } else {
             buf_add_char(&text, source->rest.ptr[0]);
             source->rest = str_slice(source->rest, 1, source->rest.len);

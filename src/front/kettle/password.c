@@ -14,8 +14,6 @@ kettle_secret(KettleFile *file, const char *owner, const char *text)
         return plain == value ? kettle_template(file, text) : kettle_template(file, plain);
     if (str_starts_with(str_of(text), STR("${")))
         return kettle_template(file, text);
-    char *name = arena_text(file->arena, str_of(owner));
-    for (char *c = name; *c; c++)
-        *c = (char)(char_is_alpha(*c) ? *c & ~0x20 : char_is_digit(*c) ? *c : '_');
-    return arena_printf(file->arena, "${env.%s_PASSWORD}", name);
+    return arena_printf(file->arena, "${%s_PASSWORD}",
+                        scope_env_name(file->arena, owner ? owner : ""));
 }

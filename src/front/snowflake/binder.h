@@ -92,9 +92,8 @@ SfTerm sf_text_term(SfBinder *b, SfPlace at, const char *text);
 const char *sf_constant_text(SfBinder *b, SfTerm term, const char *what);
 int64_t sf_constant_int(SfBinder *b, SfTerm term, const char *what);
 
-/* `::`, TRY_CAST, and the conversions that Snowflake makes by itself. */
+/* `::`, and the conversions that Snowflake makes by itself. */
 SfTerm sf_cast(SfBinder *b, SfTerm value, SfType to);
-SfTerm sf_try_cast(SfBinder *b, SfTerm value, SfType to);
 SfTerm sf_coerce(SfBinder *b, SfTerm value, SfType to);
 /* Converts all to their common type, and gives it. */
 SfType sf_unify(SfBinder *b, SfTerm *terms, int count);

@@ -52,22 +52,13 @@ undress_number(Arena *arena, Str text, const char *format)
 }
 
 static bool
-is_one_of(Str text, const char *words)
-{
-    for (Str rest = str_of(words), word; str_split(&rest, ' ', &word);)
-        if (str_equal_nocase(text, word))
-            return true;
-    return false;
-}
-
-static bool
 read_float(Str text, double *real)
 {
     if (double_parse(text, real))
         return true;
     bool negative = scan_sign(&text);
-    *real = is_one_of(text, "nan") ? NAN : negative ? -INFINITY : INFINITY;
-    return is_one_of(text, "nan inf infinity");
+    *real = str_is_among_nocase(text, "nan") ? NAN : negative ? -INFINITY : INFINITY;
+    return str_is_among_nocase(text, "nan inf infinity");
 }
 
 /* 01/02/2024 is in January. Snowflake knows no such form with dashes or points. */
@@ -142,8 +133,8 @@ sf_text_to_value(Arena *arena, Str text, SfType to, bool wide, const SfFormat *f
     int128 digits;
     switch (to.kind) {
     case SF_BOOLEAN:
-        value->boolean = is_one_of(bare, "true t yes y on 1");
-        return value->boolean || is_one_of(bare, "false f no n off 0")
+        value->boolean = str_is_among_nocase(bare, "true t yes y on 1");
+        return value->boolean || str_is_among_nocase(bare, "false f no n off 0")
                    ? OK
                    : refuse(text, to, format, err);
     case SF_NUMBER:

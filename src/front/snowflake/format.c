@@ -74,7 +74,7 @@ sf_format_compile(Arena *arena, SfKind kind, const char *text, const SfFormat **
 {
     *compiled = NULL;
     const char *upper = sf_upper(arena, str_of(text));
-    if (sf_word_in(upper, "AUTO TM9"))
+    if (text_is_among(upper, "AUTO TM9"))
         return OK;
     SfFormat *format = NEW(arena, SfFormat);
     format->text = text;
@@ -84,7 +84,7 @@ sf_format_compile(Arena *arena, SfKind kind, const char *text, const SfFormat **
     if (sf_is_numeric(sf_type(kind)))
         return compile_number(arena, str_of(text), format, err);
     format->encoding = upper;
-    if (kind != SF_BINARY || !sf_word_in(upper, "HEX BASE64 UTF-8 UTF8"))
+    if (kind != SF_BINARY || !text_is_among(upper, "HEX BASE64 UTF-8 UTF8"))
         return error_set(err, ERR_USAGE, "'%s' is no format for %s", SHOW(str_of(text)),
                          sf_kind_name(kind));
     return OK;

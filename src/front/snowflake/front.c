@@ -10,7 +10,7 @@ snowflake_detect(const FrontInput *input)
         return true;
     SfToken first = sf_lex(input->arena, input->text, 0);
     return (!input->tree || input->tree->kind != NODE_MAP) && first.kind == SF_TOKEN_WORD &&
-           sf_word_in(first.text, "CREATE USE SELECT WITH INSERT COPY MERGE ALTER BEGIN");
+           text_is_among(first.text, "CREATE USE SELECT WITH INSERT COPY MERGE ALTER BEGIN");
 }
 
 static Status

@@ -312,24 +312,16 @@ sf_fetch(SfSession *session, const char *sql, Batch **rows, Error *err)
         session, db_query_all(session->db, session->statement, sql, NULL, NULL, rows, err), err);
 }
 
-static const char *
-quoted(SfSession *session, const char *text, char quote)
-{
-    Buf sql = {0};
-    buf_add_quoted(&sql, str_of(text), quote);
-    return buf_finish(&sql, session->statement);
-}
-
 const char *
 sf_quote_name(SfSession *session, const char *name)
 {
-    return quoted(session, name, '"');
+    return text_quoted(session->statement, name, '"');
 }
 
 const char *
 sf_quote_text(SfSession *session, const char *text)
 {
-    return text ? quoted(session, text, '\'') : "NULL";
+    return text ? text_quoted(session->statement, text, '\'') : "NULL";
 }
 
 const char *

@@ -21,7 +21,7 @@ parse_modifiers(SfParser *p, SfStatement *statement)
     for (const char *word;
          (word = sf_accept_any(
               p, "LOCAL GLOBAL TEMP TEMPORARY VOLATILE TRANSIENT SECURE RECURSIVE"));) {
-        statement->temporary |= sf_word_in(word, "TEMP TEMPORARY VOLATILE");
+        statement->temporary |= text_is_among(word, "TEMP TEMPORARY VOLATILE");
         statement->transient |= text_equal(word, "TRANSIENT");
         statement->secure |= text_equal(word, "SECURE");
         statement->recursive |= text_equal(word, "RECURSIVE");
@@ -72,13 +72,13 @@ sf_refuse_statement(SfParser *p, SfPlace at)
         "ALTER CALL CREATE DECLARE DESC DESCRIBE DROP EXECUTE EXPLAIN SHOW UNDROP COMMENT";
     static const char qualifiers[] =
         "DYNAMIC EXTERNAL MATERIALIZED MASKING NETWORK ICEBERG HYBRID EVENT OR ROW";
-    if (!sf_word_in(sf_lex(p->arena, p->source->text, at.offset).text, known)) {
+    if (!text_is_among(sf_lex(p->arena, p->source->text, at.offset).text, known)) {
         sf_parse_expected(p, "a statement");
         return;
     }
     if (p->token.start == at.offset && sf_accept_any(p, "CALL DECLARE EXPLAIN") == NULL)
         sf_take(p);
-    if (!sf_word_in(sf_upper(p->arena, sf_written_since(p, at)), "CALL DECLARE EXPLAIN")) {
+    if (!text_is_among(sf_upper(p->arena, sf_written_since(p, at)), "CALL DECLARE EXPLAIN")) {
         sf_accept_any(p, qualifiers);
         sf_take(p);
     }
@@ -172,7 +172,7 @@ sf_parse_properties(SfParser *p, const char **comment)
             const SfOption *option = &options.items[i];
             if (text_equal(option->name, "COMMENT"))
                 *comment = option->value;
-            else if (!sf_word_in(option->name, harmless))
+            else if (!text_is_among(option->name, harmless))
                 sf_parse_fail(p, option->at, "%s is not supported", option->name);
         }
         if (sf_accept(p, "COMMENT"))

@@ -206,7 +206,7 @@ physical_default(SfBinder *b, const SfTable *table, const SfColumn *column)
     /* Binding checks a new default. That of a copy may name what is not copied yet. */
     const char *sql = is_literal || column->at.source ? sf_write_default(b, table, column) : NULL;
     if (expr->kind == SF_EXPR_CALL && expr->name.parts.count &&
-        sf_word_in(expr->name.parts.items[0], "CURRENT_TIMESTAMP CURRENT_DATE SYSDATE GETDATE"))
+        text_is_among(expr->name.parts.items[0], "CURRENT_TIMESTAMP CURRENT_DATE SYSDATE GETDATE"))
         return "now()";
     return is_literal && !b->kernels.count ? sql : refusal;
 }

@@ -133,7 +133,7 @@ parse_alter(SfParser *p, SfStatement *statement)
         while (sf_accept(p, ","));
     } else if (text_equal(action, "MODIFY")) {
         parse_when_and_body(p, definition);
-    } else if (sf_word_in(action, "ADD REMOVE")) {
+    } else if (text_is_among(action, "ADD REMOVE")) {
         sf_expect(p, "AFTER");
         parse_after(p, definition);
     }
@@ -182,7 +182,7 @@ is_schedule(SfSession *session, const char *text)
             *LIST_ADD(session->statement, &words) = arena_text(session->statement, word);
     if (words.count == 2)
         return !words.items[0][strspn(words.items[0], "0123456789")] &&
-               sf_word_in(words.items[1], "S SECOND SECONDS M MINUTE MINUTES H HOUR HOURS");
+               text_is_among(words.items[1], "S SECOND SECONDS M MINUTE MINUTES H HOUR HOURS");
     return words.count == 8 && text_equal(words.items[0], "USING") &&
            text_equal(words.items[1], "CRON");
 }
@@ -235,7 +235,7 @@ run_alter(SfSession *session, const SfStatement *statement, Error *err)
     if (!old)
         return OK;
     SfObject *task = sf_object_copy(session, old);
-    if (sf_word_in(action, "RESUME SUSPEND"))
+    if (text_is_among(action, "RESUME SUSPEND"))
         sf_property_set(session, task, "state",
                         text_equal(action, "RESUME") ? "started" : "suspended");
     TRY(define(session, task, statement, err));

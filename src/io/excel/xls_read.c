@@ -1,5 +1,6 @@
 /* Reads .xls as Excel 97 and later save it. A sheet's cells may come in any order, so they are all
  * read, and sorted, when it is selected. */
+#include "data/utf16.h"
 #include "io/excel/biff.h"
 #include "io/excel/compound.h"
 #include "io/excel/workbook.h"
@@ -72,16 +73,14 @@ take_text(Workbook *book, Records *in, int length_bytes)
     for (int32_t high = 0; length && !in->overran; length--) {
         flags = in->data.len ? flags : take(in, 1);
         int32_t code = (int32_t)take(in, flags & 1 ? 2 : 1);
-        if ((code & 0xfc00) == 0xd800 && length > 1) {
+        if (utf16_is_high(code) && length > 1) {
             high = code;
             continue;
         }
-        if ((code & 0xfc00) == 0xdc00 && high)
-            code = 0x10000 + ((high & 0x3ff) << 10 | (code & 0x3ff));
+        if (utf16_is_low(code) && high)
+            code = utf16_join(high, code);
         high = 0;
-        code = utf8proc_codepoint_valid(code) ? code : 0xfffd;
-        book->text.len +=
-            (size_t)utf8proc_encode_char(code, (uint8_t *)buf_reserve(&book->text, 4));
+        buf_add_code_point(&book->text, utf8proc_codepoint_valid(code) ? code : 0xfffd);
     }
     take(in, (int)MIN(extra, INT32_MAX));
     return arena_str(&book->arena, buf_str(&book->text));

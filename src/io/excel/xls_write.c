@@ -1,10 +1,9 @@
 /* Writes .xls. It has at most 65,536 rows, so it is built in memory. */
 #include "base/key_table.h"
+#include "data/utf16.h"
 #include "io/excel/biff.h"
 #include "io/excel/compound.h"
 #include "io/excel/sheet_write.h"
-
-#include <utf8proc.h>
 
 /* Fifteen styles and the default come first. There is no font number 4. */
 enum { PLAIN_STYLE = 15, TITLE_STYLE, FIRST_COLUMN_STYLE, BOLD_FONT = 5, FIRST_FORMAT = 164 };
@@ -45,17 +44,8 @@ add_words(Buf *out, int kind, const unsigned *words, size_t count)
 static Str
 utf16_of(Writer *writer, Str text)
 {
-    writer->units.len = 0;
-    for (size_t at = 0; at < text.len;) {
-        int32_t code = 0;
-        ssize_t size =
-            utf8proc_iterate((const uint8_t *)text.ptr + at, (ssize_t)(text.len - at), &code);
-        at += size > 0 ? (size_t)size : 1;
-        if (code > 0xffff)
-            little_add(&writer->units, 0xd800 | (uint32_t)(code - 0x10000) >> 10, 2);
-        little_add(&writer->units, (uint32_t)(code > 0xffff ? 0xdc00 | (code & 0x3ff) : code), 2);
-    }
-    return buf_str(&writer->units);
+    char *units = buf_reserve(&writer->units, 2 * text.len);
+    return (Str){units, 2 * utf16_encode(text, (uint16_t *)units)};
 }
 
 /* Adds text to the record at `*start`, and to continuations if it is long. */

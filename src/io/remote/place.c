@@ -15,9 +15,8 @@ protocol_of(Str scheme)
     static const Protocol *const all[] = {&protocol_s3, &protocol_http, &protocol_ftp,
                                           &protocol_sftp};
     for (size_t i = 0; i < COUNT_OF(all); i++)
-        for (Str rest = str_of(all[i]->schemes), each; str_split(&rest, ' ', &each);)
-            if (str_equal(each, scheme))
-                return all[i];
+        if (str_is_among(scheme, all[i]->schemes))
+            return all[i];
     return NULL;
 }
 

@@ -356,3 +356,11 @@ request_look(Place *place, const char *path, Listed *found, Error *err)
                       MIN(MAX(request.modified_seconds, 0), INT64_MAX / 1000000000) * 1000000000};
     return request.absent ? OK : st;
 }
+
+Status
+request_delete(Place *place, const char *path, Error *err)
+{
+    Request request = {place, "delete", path, "DELETE"};
+    Status st = request_run(&request, err);
+    return request.absent ? OK : st;
+}

@@ -38,6 +38,8 @@ struct Request {
 
 /* Its outcome is in the place's arena, and is set on failure too. */
 MUST_USE Status request_run(Request *request, Error *err);
+/* An HTTP DELETE. A file that is absent already is no failure. */
+MUST_USE Status request_delete(Place *place, const char *path, Error *err);
 /* The same for a file's size and time, where no such file is no failure. */
 MUST_USE Status request_look(Place *place, const char *path, Listed *found, Error *err);
 /* For Protocol.aim: the URL with that path, and the password or else ~/.netrc. */

@@ -165,14 +165,6 @@ s3_look(Place *place, const char *path, Listed *found, Error *err)
     return OK;
 }
 
-static Status
-s3_remove(Place *place, const char *path, Error *err)
-{
-    Request request = {place, "delete", path, "DELETE"};
-    Status st = request_run(&request, err);
-    return request.absent ? OK : st;
-}
-
 static void
 add_header(Request *request, const char *name, const char *value)
 {
@@ -201,7 +193,7 @@ s3_make_folder(Place *place, const char *path, Error *err)
 static Status
 s3_remove_folder(Place *place, const char *path, Error *err)
 {
-    return s3_remove(place, arena_printf(place->arena, "%s/", path), err);
+    return request_delete(place, arena_printf(place->arena, "%s/", path), err);
 }
 
 static Status
@@ -287,7 +279,7 @@ const Protocol protocol_s3 = {
     .aim = s3_aim,
     .look = s3_look,
     .list = s3_list,
-    .remove = s3_remove,
+    .remove = request_delete,
     .send = s3_send,
     .publish = s3_publish,
     .discard = s3_discard,

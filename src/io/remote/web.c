@@ -33,14 +33,6 @@ http_look(Place *place, const char *path, Listed *found, Error *err)
 }
 
 static Status
-http_remove(Place *place, const char *path, Error *err)
-{
-    Request request = {place, "delete", path, "DELETE"};
-    Status st = request_run(&request, err);
-    return request.absent ? OK : st;
-}
-
-static Status
 http_publish(Upload *upload, Error *err)
 {
     return request_run(&(Request){&upload->place, "write", upload->place.path, .upload = upload,
@@ -48,6 +40,6 @@ http_publish(Upload *upload, Error *err)
                        err);
 }
 
-const Protocol protocol_http = {"http https",          "ca_file",
-                                .aim = http_aim,       .look = http_look,
-                                .remove = http_remove, .publish = http_publish};
+const Protocol protocol_http = {
+    "http https",           "ca_file", .aim = http_aim, .look = http_look, .remove = request_delete,
+    .publish = http_publish};

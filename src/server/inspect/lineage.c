@@ -112,12 +112,6 @@ add_name(Search *search, const char *name, Entry within, int depth)
         add_input_column(search, name);
 }
 
-static bool
-is_word_char(char c)
-{
-    return char_is_alpha(c) || char_is_digit(c) || c == '_' || (unsigned char)c >= 0x80;
-}
-
 /* Its words and quoted names, but not its text literals or its functions. */
 static void
 add_expression(Search *search, const char *text, Entry within, int depth)
@@ -130,8 +124,8 @@ add_expression(Search *search, const char *text, Entry within, int depth)
                 add_name(search, arena_text(search->arena, (Str){at + 1, (size_t)(end - at - 1)}),
                          within, depth);
             end += *end != '\0';
-        } else if (is_word_char(*at)) {
-            while (is_word_char(*end))
+        } else if (char_is_word(*at)) {
+            while (char_is_word(*end))
                 end++;
             if (end[strspn(end, " ")] != '(')
                 add_name(search, arena_text(search->arena, (Str){at, (size_t)(end - at)}), within,

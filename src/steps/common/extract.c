@@ -1,7 +1,7 @@
 /* Collects the texts that a step finds in documents, and converts them a column at a time. */
 #include "steps/common/extract.h"
 
-#include "steps/text/cell.h"
+#include "steps/common/cell.h"
 
 static const Option column_options[] = {
     {.name = "name",

@@ -213,7 +213,8 @@ file_feed_list(Step *step, const FileFeedConfig *config, FileList *files, Error 
     return config->path_match ? keep_matching(step, config, files, err) : OK;
 }
 
-void
+/* Reads these, which are borrowed, in place of what the options name. */
+static void
 file_feed_set_files(FileFeed *feed, FileList files)
 {
     feed->files = files;

@@ -92,8 +92,6 @@ typedef struct FileFeed FileFeed;
 /* Borrows both. Files are looked for when first needed, since an earlier step may write them. */
 MUST_USE Status file_feed_bind(Step *step, const FileFeedConfig *config, const FileFormat *format,
                                FileFeed **feed, Error *err);
-/* Reads these, which are borrowed, in place of what the options name. */
-void file_feed_set_files(FileFeed *feed, FileList files);
 /* The files that a configuration names, in the step's arena. Unless they are optional, a path with
  * no match is an error: ERR_OFFLINE in MODE_CHECK. */
 MUST_USE Status file_feed_list(Step *step, const FileFeedConfig *config, FileList *files,

@@ -38,7 +38,7 @@ pack_files(Arena *arena, const FileList *files)
         PARCEL_PUT(&out, files->items[i]);
         parcel_put_text(&out, with_password(arena, files->items[i].path));
     }
-    return parcel_finish(&out, arena);
+    return buf_finish_str(&out, arena);
 }
 
 static void
@@ -47,7 +47,7 @@ add_split(FileFeed *feed, Splits *splits, FileSplit split, Str splitter)
     Buf out = {0};
     PARCEL_PUT(&out, split);
     parcel_put_str(&out, splitter);
-    *LIST_ADD(feed->step->arena, &splits->each) = parcel_finish(&out, feed->step->arena);
+    *LIST_ADD(feed->step->arena, &splits->each) = buf_finish_str(&out, feed->step->arena);
 }
 
 static Status

@@ -7,10 +7,10 @@
 #include "data/cast.h"
 #include "data/infer.h"
 #include "io/csv_sniff.h"
+#include "steps/common/cell.h"
 #include "steps/common/column_spec.h"
 #include "steps/common/file_feed.h"
 #include "steps/csv/csv_options.h"
-#include "steps/text/cell.h"
 
 enum { HEADER_AUTO, HEADER_YES, HEADER_TRUE, HEADER_NO, HEADER_FALSE };
 enum { MATCH_NAME, MATCH_POSITION, MATCH_NAME_FIRST };

@@ -25,7 +25,7 @@ condition_is_equality(const Condition *condition)
     return condition->option.compare <= COMPARE_SAME && !condition->option.or_null;
 }
 
-bool
+static bool
 condition_takes_value(const Condition *condition)
 {
     return condition->option.compare < COMPARE_IS_NULL;

@@ -46,7 +46,6 @@ MUST_USE Status conditions_open(Step *step, const Access *access, const Db *db,
                                 Error *err);
 
 bool condition_is_equality(const Condition *condition);
-bool condition_takes_value(const Condition *condition);
 bool conditions_are_equalities(const Conditions *conditions);
 
 Batch *conditions_probe(const Conditions *conditions, Batch *batch, RowErrors *errors);

@@ -87,19 +87,6 @@ copy_column(Arena *arena, const Column *from, size_t rows)
 }
 
 static const Column *
-null_empty_texts(Arena *arena, const Column *values, size_t rows)
-{
-    Column *changed = NULL;
-    for (size_t row = 0; row < rows; row++) {
-        if (values->texts[row].len || column_is_null(values, row))
-            continue;
-        changed = changed ? changed : copy_column(arena, values, rows);
-        column_set_null(arena, changed, rows, row);
-    }
-    return changed ? changed : values;
-}
-
-static const Column *
 round_doubles(Arena *arena, const Column *values, size_t rows, int places)
 {
     Column *rounded = copy_column(arena, values, rows);
@@ -140,7 +127,7 @@ fit_apply(const Fit *fit, Batch *batch, RowErrors *errors, RowErrors *misfits)
     Arena *arena = batch->arena;
     const Column *values = expr_eval(fit->source, batch, fit->name, errors);
     if (fit->empty_is_null && values->type.kind == TYPE_TEXT)
-        values = null_empty_texts(arena, values, batch->rows);
+        values = column_empty_as_null(arena, values, batch->rows);
     if (fit->places >= 0)
         values = round_doubles(arena, values, batch->rows, fit->places);
     for (size_t i = 0; i < COUNT_OF(fit->casts) && fit->casts[i]; i++)

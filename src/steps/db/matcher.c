@@ -197,15 +197,6 @@ matcher_take_result(Matcher *matcher, Batch *result, Matches *const *owners, Err
     return OK;
 }
 
-const Str *
-matcher_encode(Batch *keys)
-{
-    KeyPart *parts = NEW_ARRAY(keys->arena, KeyPart, keys->count);
-    for (int i = 0; i < keys->count; i++)
-        parts[i].column = i;
-    return key_encode(keys->arena, keys, parts, keys->count);
-}
-
 Batch *
 matcher_keys_of(const Matcher *matcher, Batch *probe)
 {
@@ -220,7 +211,7 @@ matcher_learn(Matcher *matcher, Batch *keys)
 {
     uint32_t *ids = RAW_ARRAY(keys->arena, uint32_t, keys->rows);
     size_t before = matcher->known.count;
-    key_table_insert(&matcher->known, matcher_encode(keys), keys->rows, ids);
+    key_table_insert(&matcher->known, key_encode_first(keys, keys->count), keys->rows, ids);
     Matches *fresh = NEW_ARRAY(&matcher->rows, Matches, matcher->known.count - before);
     buf_reserve(&matcher->matches, (matcher->known.count - before) * sizeof(Matches *));
     matcher->matches.len = matcher->known.count * sizeof(Matches *);
@@ -312,7 +303,7 @@ identify(Matcher *matcher, Batch *probe, uint32_t **ids, Error *err)
         forget_if_large(matcher);
     if (matcher->method == MATCH_IN_MEMORY || (matcher->is_whole && !matcher->spec.writes)) {
         *ids = RAW_ARRAY(probe->arena, uint32_t, probe->rows);
-        key_table_find(&matcher->known, matcher_encode(keys), keys->rows, *ids);
+        key_table_find(&matcher->known, key_encode_first(keys, keys->count), keys->rows, *ids);
         return OK;
     }
     size_t first = matcher->known.count, count = 0;

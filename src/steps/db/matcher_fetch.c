@@ -2,6 +2,7 @@
  * what tells whose rows they are. */
 #include "steps/db/matcher_fetch.h"
 
+#include "data/key.h"
 #include "data/number.h"
 
 /* A list of integers becomes a range if they fill this much of it. */
@@ -118,7 +119,7 @@ own_by_key(Matcher *matcher, Batch *result, size_t first_id, Matches **owners, E
     Batch *keys;
     TRY(take_keys(matcher, result, &keys, err));
     uint32_t *ids = RAW_ARRAY(result->arena, uint32_t, result->rows);
-    key_table_find(&matcher->known, matcher_encode(keys), keys->rows, ids);
+    key_table_find(&matcher->known, key_encode_first(keys, keys->count), keys->rows, ids);
     for (size_t row = 0; row < result->rows; row++)
         owners[row] = ids[row] == KEY_MISSING || ids[row] < first_id
                           ? NULL
@@ -172,7 +173,7 @@ distinct_values(Batch *column, size_t *count, size_t *with_null)
 {
     KeyTable seen = {0};
     uint32_t *ids = RAW_ARRAY(column->arena, uint32_t, column->rows);
-    key_table_insert(&seen, matcher_encode(column), column->rows, ids);
+    key_table_insert(&seen, key_encode_first(column, column->count), column->rows, ids);
     key_table_free(&seen);
     const Column *all = batch_column(column, 0);
     *count = *with_null = 0;

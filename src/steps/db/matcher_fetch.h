@@ -18,7 +18,6 @@ MUST_USE Status matcher_fetch_all(Matcher *matcher, Error *err);
 
 /* The columns of a probe that pick a Matches. */
 Batch *matcher_keys_of(const Matcher *matcher, Batch *probe);
-const Str *matcher_encode(Batch *keys);
 /* The id of each key. A new one gets an empty Matches. */
 uint32_t *matcher_learn(Matcher *matcher, Batch *keys);
 /* Adds each row of a result to its owner, if it has one. */

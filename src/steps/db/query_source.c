@@ -24,7 +24,8 @@ query_source_bind(Step *step, Db *db, const char *sql, Error *err)
                            "the statement gives no rows; run it with the step 'execute'");
 }
 
-Status
+/* Fails unless a started query has the columns that the step was bound with. */
+static Status
 query_source_check(Step *step, const DbQuery *query, Error *err)
 {
     const Schema *bound = step_output(step), *found = db_query_schema(query);

@@ -28,8 +28,6 @@ MUST_USE Status query_source_start_with(Step *step, const char *sql, const DbPar
                                         const char *name, Error *err);
 /* The claimed block's rows, without those that are set aside as bad. */
 MUST_USE Status query_source_decode(Task *task, Batch **batch, Error *err);
-/* Fails unless a started query has the columns that the step was bound with. */
-MUST_USE Status query_source_check(Step *step, const DbQuery *query, Error *err);
 
 /* Callbacks for the step's type. */
 MUST_USE Status query_source_claim(Task *task, bool *claimed, Error *err);

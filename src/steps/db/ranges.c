@@ -176,7 +176,7 @@ pack_range(Arena *arena, const Range *range, int number)
         if (type_is_stored_as_text(bound->type))
             parcel_put_str(&out, bound->value.text);
     }
-    return parcel_finish(&out, arena);
+    return buf_finish_str(&out, arena);
 }
 
 Status

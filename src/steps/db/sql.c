@@ -94,7 +94,7 @@ static bool
 plan_may_read(const char *plan, const char *column)
 {
     for (const char *at = column; *at; at++)
-        if (!char_is_alpha(*at) && !char_is_digit(*at) && !strchr("_ .-", *at))
+        if (!char_is_alnum(*at) && !strchr("_ .-", *at))
             return true; /* it may be spelt with escapes there */
     for (const char *at = plan; (at = strstr(at, column)); at++)
         if (!char_is_alpha(at[strlen(column)]))

@@ -4,8 +4,8 @@
 
 #include "io/csv_header.h"
 #include "io/excel/workbook.h"
+#include "steps/common/cell.h"
 #include "steps/common/file_feed.h"
-#include "steps/text/cell.h"
 
 enum { EXCEL_HEADER_AUTO, EXCEL_HEADER_NO = 3 };
 enum { EXCEL_TOTALS_AUTO, EXCEL_TOTALS_SKIP, EXCEL_TOTALS_KEEP };

@@ -1,3 +1,4 @@
+/* Turns a user's code into a class, and builds and runs the JVM's command line. */
 #include "steps/java/jvm.h"
 
 #include "base/embed.h"

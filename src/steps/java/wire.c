@@ -1,3 +1,4 @@
+/* Packs batches for the JVM, and unpacks its answers. */
 #include "steps/java/wire.h"
 
 #include "base/utf8.h"

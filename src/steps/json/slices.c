@@ -14,7 +14,7 @@ json_slice_mend(Arena *arena, const JsonPath *keys, FileChunk *chunk, JsonCut *c
     Buf text = {0};
     for (int i = 0; cut->in_array && i < keys->steps.count; i++) {
         buf_add_char(&text, '{');
-        buf_add_str(&text, json_quote(arena, arena_str(arena, keys->steps.items[i].key)));
+        json_add_string(&text, keys->steps.items[i].key);
         buf_add_char(&text, ':');
     }
     size_t bracket = text.len;

@@ -30,7 +30,7 @@ snake_case(Arena *arena, const char *name)
 {
     Buf out = {0};
     for (const char *at = name; *at; at++) {
-        bool word = char_is_alpha(*at) || char_is_digit(*at) || *at & 0x80;
+        bool word = char_is_alnum(*at) || *at & 0x80;
         bool hump = at > name && char_lower(*at) != *at && at[-1] >= 'a' && at[-1] <= 'z';
         if (hump || (!word && out.len && out.data[out.len - 1] != '_'))
             buf_add_char(&out, '_');

@@ -61,7 +61,7 @@ word_of(Arena *arena, Str text, bool drop_last_digits)
 {
     char *name = arena_text(arena, text), *end = name;
     for (const char *at = name; *at; at++) {
-        if (char_is_alpha(*at) || char_is_digit(*at) || *at & 0x80)
+        if (char_is_alnum(*at) || *at & 0x80)
             *end++ = char_lower(*at);
         else if (end > name && end[-1] != '_')
             *end++ = '_';

@@ -33,12 +33,6 @@ add_extended_value(Buf *out, const bson_value_t *value)
     return ok;
 }
 
-static void
-add_string(Arena *arena, Buf *out, Str text)
-{
-    buf_add_str(out, json_quote(arena, arena_str(arena, text)));
-}
-
 static char *
 print_date(char *to, Moment moment)
 {
@@ -56,18 +50,17 @@ add_scalar(Arena *arena, Buf *out, const bson_value_t *value)
     char *to = buf_reserve(out, CALENDAR_TEXT_BYTES + NUMBER_TEXT_BYTES), *end = NULL;
     switch (value->value_type) {
     case BSON_TYPE_UTF8:
-        add_string(arena, out, (Str){value->value.v_utf8.str, value->value.v_utf8.len});
+        json_add_string(out, (Str){value->value.v_utf8.str, value->value.v_utf8.len});
         return true;
     case BSON_TYPE_OID:
-        add_string(arena, out,
-                   radix_encode(arena, RADIX_HEX,
-                                (Str){(const char *)value->value.v_oid.bytes, sizeof(bson_oid_t)}));
+        json_add_string(
+            out, radix_encode(arena, RADIX_HEX,
+                              (Str){(const char *)value->value.v_oid.bytes, sizeof(bson_oid_t)}));
         return true;
     case BSON_TYPE_BINARY:
-        add_string(arena, out,
-                   radix_encode(arena, RADIX_BASE64,
-                                (Str){(const char *)value->value.v_binary.data,
-                                      value->value.v_binary.data_len}));
+        json_add_string(out, radix_encode(arena, RADIX_BASE64,
+                                          (Str){(const char *)value->value.v_binary.data,
+                                                value->value.v_binary.data_len}));
         return true;
     case BSON_TYPE_BOOL:
         end = stpcpy(to, value->value.v_bool ? "true" : "false");
@@ -111,7 +104,7 @@ add_container(Arena *arena, Buf *out, bson_iter_t *iter, bool is_array, int dept
         if (!is_first)
             buf_add_char(out, ',');
         if (!is_array) {
-            add_string(arena, out, str_of(libmongoc.bson_iter_key(iter)));
+            json_add_string(out, str_of(libmongoc.bson_iter_key(iter)));
             buf_add_char(out, ':');
         }
         const bson_value_t *value = libmongoc.bson_iter_value(iter);

@@ -7,12 +7,6 @@ const Option call_options[] = {
     {0},
 };
 
-static bool
-is_word_char(char c)
-{
-    return char_is_alpha(c) || char_is_digit(c) || c == '_' || (c & 0x80);
-}
-
 /* Takes a word or a sign, and the space after it, off the front. */
 static bool
 cut_front(Str *text, const char *token)
@@ -20,7 +14,7 @@ cut_front(Str *text, const char *token)
     Str wanted = str_of(token);
     if (text->len < wanted.len || !str_equal_nocase(str_slice(*text, 0, wanted.len), wanted))
         return false;
-    if (is_word_char(*token) && text->len > wanted.len && is_word_char(text->ptr[wanted.len]))
+    if (char_is_word(*token) && text->len > wanted.len && char_is_word(text->ptr[wanted.len]))
         return false;
     *text = str_trim(str_slice(*text, wanted.len, text->len));
     return true;
@@ -53,7 +47,7 @@ parse(Arena *arena, Str text, Call *call)
 {
     size_t length = 0;
     char *function = arena_text(arena, text);
-    for (; is_word_char(function[length]); length++)
+    for (; char_is_word(function[length]); length++)
         function[length] = char_lower(function[length]);
     function[length] = '\0';
     call->function = function;

@@ -1,6 +1,7 @@
 /* Columns to JSON and back. */
 #include "steps/script/crossing.h"
 
+#include "data/json_text.h"
 #include "data/number.h"
 #include "steps/script/engine.h"
 #include "json/value.h"
@@ -26,7 +27,7 @@ crossing_describe(Buf *json, Arena *arena, const Field *field)
 {
     JavaType type = field->type.kind == TYPE_TIME ? JAVA_STRING : java_type_of(field);
     buf_add_text(json, "{\"name\":");
-    script_add_text(json, arena, field->name);
+    json_add_text(json, field->name);
     buf_printf(json, ",\"type\":\"%s\",\"length\":%d,\"precision\":%d}", java_type_name(type),
                field->length ? field->length : -1, field->length ? field->precision : -1);
 }

@@ -255,9 +255,3 @@ script_engine_call(ScriptEngine *engine, const char *function, Buf *json, Arena 
     *result = text_of(context, value, arena);
     return OK;
 }
-
-void
-script_add_text(Buf *json, Arena *arena, const char *text)
-{
-    buf_add_str(json, text ? json_quote(arena, arena_str(arena, str_of(text))) : STR("null"));
-}

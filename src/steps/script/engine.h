@@ -42,9 +42,6 @@ bool script_engine_uses_java(const ScriptEngine *engine);
 MUST_USE Status script_engine_call(ScriptEngine *engine, const char *function, Buf *json,
                                    Arena *arena, Str *result, Error *err);
 
-/* Adds a JSON string, or null. */
-void script_add_text(Buf *json, Arena *arena, const char *text);
-
 /* host.c: serves `host(name, ...)` in a script. Arguments and the result are text, or NULL. */
 enum { HOST_ARGUMENTS = 6 };
 MUST_USE Status script_host_call(ScriptHost *host, Arena *arena, const char *name,

@@ -1,6 +1,7 @@
 /* script: JavaScript for each row. Variables last from row to row, so batches take turns in the one
  * engine; they are encoded before the turn and decoded after it. runtime/program.js is the other
  * half, and says which columns the script reads and may change. */
+#include "data/json_text.h"
 #include "data/number.h"
 #include "steps/common/column_spec.h"
 #include "steps/script/crossing.h"
@@ -115,15 +116,15 @@ describe_program(Step *step, const IntList *places, Buf *json)
     for (int i = 0; i < places->count; i++) {
         const ScriptColumn *column = &config->columns.items[i];
         buf_printf(json, "%s[%d,", i ? "," : "", places->items[i]);
-        script_add_text(json, arena, column->variable ? column->variable : column->spec.name);
+        json_add_text(json, column->variable ? column->variable : column->spec.name);
         buf_add_char(json, ']');
     }
     buf_add_text(json, "],\"libraries\":{");
     for (int i = 0; i < config->libraries.count; i++) {
         buf_add_text(json, i ? "," : "");
-        script_add_text(json, arena, config->libraries.items[i].name);
+        json_add_text(json, config->libraries.items[i].name);
         buf_add_char(json, ':');
-        script_add_text(json, arena, config->libraries.items[i].value);
+        json_add_text(json, config->libraries.items[i].value);
     }
     const Pair texts[] = {{"code", config->code},
                           {"start", config->start},
@@ -132,7 +133,7 @@ describe_program(Step *step, const IntList *places, Buf *json)
     buf_add_char(json, '}');
     for (size_t i = 0; i < COUNT_OF(texts); i++) {
         buf_printf(json, ",\"%s\":", texts[i].name);
-        script_add_text(json, arena, texts[i].value);
+        json_add_text(json, texts[i].value);
     }
     buf_printf(json, ",\"values\":%d,\"time_limit\":%d}", config->values, (int)config->time_limit);
 }

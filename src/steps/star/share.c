@@ -53,7 +53,7 @@ star_share_orders(const StarShare *share, StarPass pass)
         parcel_put_text(&out, portion->runs_path);
         parcel_put_text(&out, portion->keys_path);
     }
-    return parcel_finish(&out, share->arena);
+    return buf_finish_str(&out, share->arena);
 }
 
 /* ---- Choosing the portions ---- */

@@ -205,7 +205,7 @@ pass_finish(Step *step, Error *err)
             parcel_put_int(&out, model->calendars.items[i]->last_day);
         }
     }
-    Str bytes = parcel_finish(&out, step->arena);
+    Str bytes = buf_finish_str(&out, step->arena);
     return report(step, bytes.ptr, bytes.len, err);
 }
 

@@ -1,7 +1,7 @@
 /* join_text: adds a column that holds others as write_text would spell them on a line. */
 #include "base/buf.h"
 #include "engine/spread.h"
-#include "steps/text/cell.h"
+#include "steps/common/cell.h"
 
 typedef struct {
     const char *as, *delimiter, *quote;

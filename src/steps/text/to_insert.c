@@ -31,11 +31,10 @@ add_name(Buf *out, const char *name, bool mysql)
         "all and as asc between by case check column create default delete desc distinct end from "
         "group having in index insert into is join key like limit not null on or order primary "
         "references select set table then to union unique update user values when where with";
-    bool is_plain = *name && !char_is_digit(*name);
+    bool is_plain = *name && !char_is_digit(*name) && !text_is_among_nocase(name, reserved);
     for (const char *at = name; *at; at++)
-        is_plain &= char_is_alpha(*at) || char_is_digit(*at) || *at == '_';
-    for (Str rest = str_of(reserved), word; is_plain && str_split(&rest, ' ', &word);)
-        is_plain = !str_equal_nocase(word, str_of(name));
+        is_plain &= char_is_alnum(*at) || *at == '_';
+
     const char *quote = is_plain ? "" : mysql ? "`" : "\"";
     buf_add_text(out, quote);
     for (const char *at = name; *at; at++) {

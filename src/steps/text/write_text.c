@@ -3,8 +3,8 @@
 #include "base/key_table.h"
 #include "base/process.h"
 #include "io/csv_write.h"
+#include "steps/common/cell.h"
 #include "steps/common/file_sink.h"
-#include "steps/text/cell.h"
 
 enum { QUOTE_WHEN_NEEDED, QUOTE_ALL_TEXT, QUOTE_NEVER };
 

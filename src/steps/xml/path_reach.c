@@ -10,7 +10,7 @@ enum { ANYWHERE = 1 << 20 };
 static bool
 is_name_part(char c)
 {
-    return char_is_alpha(c) || char_is_digit(c) || (c & 0x80) || (c && strchr("_-.", c));
+    return char_is_alnum(c) || (c & 0x80) || (c && strchr("_-.", c));
 }
 
 /* Takes a name, a number, a quoted text or a symbol. Empty at the end. */
@@ -31,15 +31,6 @@ next_token(const char **rest)
     }
     *rest = at;
     return (Str){start, (size_t)(at - start)};
-}
-
-static bool
-is_among(Str token, const char *words)
-{
-    for (Str rest = str_of(words), word; str_split(&rest, ' ', &word);)
-        if (str_equal(token, word))
-            return true;
-    return false;
 }
 
 /* After a `..`: whether the path only climbs on to an attribute, and if so goes past that. */
@@ -69,19 +60,20 @@ levels_climbed(const char *rest)
     bool is_any_name = false;
     for (Str before = {0}, token; (token = next_token(&rest)).len; before = token) {
         Str after = next_token(&(const char *){rest});
-        bool follows_step = before.len && !is_among(before, "and or div mod") &&
-                            (xml_is_name(before) || is_among(before, ") ] . ..") || is_any_name);
+        bool follows_step =
+            before.len && !str_is_among(before, "and or div mod") &&
+            (xml_is_name(before) || str_is_among(before, ") ] . ..") || is_any_name);
         /* Where no step starts, * multiplies. */
         is_any_name =
-            is_among(token, "*") && (!before.len || is_among(before, "/ // ( [ , @ : ::"));
-        if (is_among(token, "/ //") && !follows_step)
+            str_is_among(token, "*") && (!before.len || str_is_among(before, "/ // ( [ , @ : ::"));
+        if (str_is_among(token, "/ //") && !follows_step)
             return ANYWHERE;
-        if (is_among(after, "::") &&
-            !is_among(token, "child attribute self descendant descendant-or-self"))
+        if (str_is_among(after, "::") &&
+            !str_is_among(token, "child attribute self descendant descendant-or-self"))
             return ANYWHERE;
-        if (is_among(token, "id") && is_among(after, "("))
+        if (str_is_among(token, "id") && str_is_among(after, "("))
             return ANYWHERE;
-        if (is_among(token, "..") && !skip_to_attribute(&rest))
+        if (str_is_among(token, "..") && !skip_to_attribute(&rest))
             levels++;
     }
     return levels;
@@ -105,10 +97,10 @@ predicate_reach(Arena *arena, const char **rest)
     Str last = {0};
     for (int open = 1; open && **rest; tokens++) {
         Str token = next_token(rest);
-        open += is_among(token, "[") - is_among(token, "]") + is_among(token, "(") -
-                is_among(token, ")");
-        has_comparison |= open == 1 && is_among(token, "= < >");
-        has_position |= is_among(token, "position last");
+        open += str_is_among(token, "[") - str_is_among(token, "]") + str_is_among(token, "(") -
+                str_is_among(token, ")");
+        has_comparison |= open == 1 && str_is_among(token, "= < >");
+        has_position |= str_is_among(token, "position last");
         last = open ? token : last;
     }
     const char *inside = arena_text(arena, (Str){start, (size_t)(*rest - 1 - start)});
@@ -127,18 +119,18 @@ read_row_steps(Arena *arena, const char *rest, RowSteps *steps)
     int last = ANYWHERE;
     for (Str token = next_token(&rest); token.len;) {
         RowStep *step = LIST_ADD(arena, steps);
-        if (!is_among(token, "/ //"))
+        if (!str_is_among(token, "/ //"))
             return -1;
         step->is_descendant = token.len == 2;
         step->name = next_token(&rest);
         token = next_token(&rest);
-        if (is_among(token, ":")) {
+        if (str_is_among(token, ":")) {
             step->name = next_token(&rest);
             token = next_token(&rest);
         }
-        if (!xml_is_name(step->name) && !is_among(step->name, "*"))
+        if (!xml_is_name(step->name) && !str_is_among(step->name, "*"))
             return -1;
-        for (; is_among(token, "["); token = next_token(&rest)) {
+        for (; str_is_among(token, "["); token = next_token(&rest)) {
             int reach = predicate_reach(arena, &rest);
             last = reach < 0 ? last : MIN(last, steps->count - 1 - reach);
         }
@@ -151,7 +143,7 @@ add_prefixes(Arena *arena, PathReach *reach, const char *path, bool is_of_rows)
 {
     const char *rest = path;
     for (Str before = {0}, token; (token = next_token(&rest)).len; before = token)
-        if (is_among(token, ":") && !is_among(before, "xml"))
+        if (str_is_among(token, ":") && !str_is_among(before, "xml"))
             *LIST_ADD(arena, &reach->prefixes) =
                 (PathPrefix){arena_text(arena, before), path, is_of_rows};
 }
@@ -170,7 +162,7 @@ path_reach(Arena *arena, const char *rows, const TextList *columns)
     for (int i = 0; i <= unit; i++)
         at_any_depth |= steps.items[i].is_descendant;
     PathReach reach = {0};
-    if (unit < 0 || (at_any_depth && is_among(steps.items[unit].name, "*")))
+    if (unit < 0 || (at_any_depth && str_is_among(steps.items[unit].name, "*")))
         return reach;
     if (at_any_depth)
         reach.unit_name = arena_text(arena, steps.items[unit].name);

@@ -14,8 +14,8 @@ add_switch(KettleEntry *entry, const char *option, const char *tag)
         node_add_bool(entry->node, option, true);
 }
 
-static const char *
-required_path(KettleEntry *entry, const char *tag)
+const char *
+kettle_entry_required_path(KettleEntry *entry, const char *tag)
 {
     const char *path = kettle_entry_path(entry, tag);
     if (!path)
@@ -138,7 +138,8 @@ void
 kettle_entry_folder_is_empty(KettleEntry *entry)
 {
     const char *match = kettle_entry_template(entry, "wildcard");
-    add_source(list_action(entry, "folder_is_empty"), required_path(entry, "foldername"), NULL,
+    add_source(list_action(entry, "folder_is_empty"),
+               kettle_entry_required_path(entry, "foldername"), NULL,
                is_on(entry, "specify_wildcard") ? match : NULL);
     add_switch(entry, "subfolders", "include_subfolders");
 }
@@ -146,7 +147,8 @@ kettle_entry_folder_is_empty(KettleEntry *entry)
 void
 kettle_entry_wait_for_file(KettleEntry *entry)
 {
-    Node *node = kettle_action(entry, "wait_for_file", required_path(entry, "filename"));
+    Node *node =
+        kettle_action(entry, "wait_for_file", kettle_entry_required_path(entry, "filename"));
     const char *every = kettle_entry_template(entry, "check_cycle_time");
     node_add_text(node, "timeout_seconds", kettle_entry_template(entry, "maximum_timeout"));
     node_add_text(node, "every_seconds", every ? every : "60");
@@ -158,7 +160,7 @@ kettle_entry_wait_for_file(KettleEntry *entry)
 void
 kettle_entry_create_file(KettleEntry *entry)
 {
-    Node *node = kettle_action(entry, "create_file", required_path(entry, "filename"));
+    Node *node = kettle_action(entry, "create_file", kettle_entry_required_path(entry, "filename"));
     node_add_text(node, "if_exists", is_on(entry, "fail_if_file_exists") ? "fail" : "skip");
     add_switch(entry, "list", "add_filename_result");
 }
@@ -166,7 +168,7 @@ kettle_entry_create_file(KettleEntry *entry)
 void
 kettle_entry_write_to_file(KettleEntry *entry)
 {
-    Node *node = kettle_action(entry, "create_file", required_path(entry, "filename"));
+    Node *node = kettle_action(entry, "create_file", kettle_entry_required_path(entry, "filename"));
     node_add_text(node, "text", kettle_entry_template(entry, "content"));
     node_add_text(node, "if_exists", is_on(entry, "appendFile") ? "append" : "replace");
     if (!text_equal_nocase(setting_text_or(entry->settings, "encoding", "UTF-8"), "UTF-8"))
@@ -177,7 +179,8 @@ kettle_entry_write_to_file(KettleEntry *entry)
 void
 kettle_entry_create_folder(KettleEntry *entry)
 {
-    Node *node = kettle_action(entry, "create_folder", required_path(entry, "foldername"));
+    Node *node =
+        kettle_action(entry, "create_folder", kettle_entry_required_path(entry, "foldername"));
     if (is_on(entry, "fail_of_folder_exists"))
         node_add_text(node, "if_exists", "fail");
 }
@@ -186,7 +189,8 @@ void
 kettle_entry_delete_file(KettleEntry *entry)
 {
     /* The pattern matches no name, so a folder's files are safe. */
-    add_source(list_action(entry, "delete_files"), required_path(entry, "filename"), NULL, "/");
+    add_source(list_action(entry, "delete_files"), kettle_entry_required_path(entry, "filename"),
+               NULL, "/");
     node_add_bool(entry->node, "literal", true);
     add_switch(entry, "required", "fail_if_file_not_exists");
 }
@@ -258,7 +262,7 @@ add_afterwards(KettleEntry *entry, const char *tag)
     if (afterwards == DELETE)
         node_add_bool(entry->node, "delete_sources", true);
     if (afterwards == MOVE)
-        node_add_text(entry->node, "move_to", required_path(entry, "movetodirectory"));
+        node_add_text(entry->node, "move_to", kettle_entry_required_path(entry, "movetodirectory"));
     add_switch(entry, "list", "addfiletoresult");
     node_add_bool(entry->node, "literal", true);
     setting_ignore(entry->settings,
@@ -272,14 +276,15 @@ kettle_entry_zip(KettleEntry *entry)
     const Setting *settings = entry->settings;
     bool from_rows = is_on(entry, "isfromprevious");
     const char *suffix = kettle_entry_time_suffix(entry, "adddate", "addtime", "HHmmssSSS");
-    const char *to = from_rows ? "${row.4}" : required_path(entry, "zipfilename");
+    const char *to = from_rows ? "${row.4}" : kettle_entry_required_path(entry, "zipfilename");
     const char *dot = to ? strrchr(basename(to), '.') : NULL;
     dot = dot && !strchr(dot, '}') ? dot : to ? to + strlen(to) : NULL;
     if (suffix && to)
         to = arena_printf(entry->arena, "%.*s%s%s", (int)(dot - to), to, suffix, dot);
-    Node *source = add_source(
-        list_action(entry, "zip"), from_rows ? "${row.1}" : required_path(entry, "sourcedirectory"),
-        NULL, from_rows ? "${row.2}" : kettle_entry_template(entry, "wildcard"));
+    Node *source =
+        add_source(list_action(entry, "zip"),
+                   from_rows ? "${row.1}" : kettle_entry_required_path(entry, "sourcedirectory"),
+                   NULL, from_rows ? "${row.2}" : kettle_entry_template(entry, "wildcard"));
     node_add_text(source, "exclude",
                   from_rows ? "${row.3}" : kettle_entry_template(entry, "wildcardexclude"));
     node_add_text(entry->node, "to", to);
@@ -303,9 +308,9 @@ kettle_entry_unzip(KettleEntry *entry)
         {"SKIP", "skip"}, {"OVERWRITE", "replace"}, {"UNIQ", "rename"}, {"FAIL", "fail"}};
     bool from_rows = is_on(entry, "isfromprevious");
     add_source(list_action(entry, "unzip"),
-               from_rows ? "${row.1}" : required_path(entry, "zipfilename"), NULL,
+               from_rows ? "${row.1}" : kettle_entry_required_path(entry, "zipfilename"), NULL,
                from_rows ? "${row.2}" : kettle_entry_template(entry, "wildcardSource"));
-    node_add_text(entry->node, "to", required_path(entry, "targetdirectory"));
+    node_add_text(entry->node, "to", kettle_entry_required_path(entry, "targetdirectory"));
     node_add_text(entry->node, "match", kettle_entry_template(entry, "wildcard"));
     node_add_text(entry->node, "exclude", kettle_entry_template(entry, "wildcardexclude"));
     const char *written = setting_text_or(entry->settings, "iffileexists", "SKIP");
@@ -351,7 +356,8 @@ kettle_entry_process_result_files(KettleEntry *entry)
     Node *list = list_action(entry, deletes ? "delete_files" : moves ? "move_files" : "copy_files");
     add_wildcards(
         entry,
-        add_source(list, NULL, deletes ? NULL : required_path(entry, "destination_folder"), NULL));
+        add_source(list, NULL,
+                   deletes ? NULL : kettle_entry_required_path(entry, "destination_folder"), NULL));
     node_add_bool(entry->node, "listed", true);
     require_no_errors(entry);
     if (!deletes) {
@@ -367,8 +373,9 @@ kettle_entry_process_result_files(KettleEntry *entry)
 void
 kettle_entry_file_compare(KettleEntry *entry)
 {
-    Node *node = kettle_action(entry, "same_content", required_path(entry, "filename1"));
-    node_add_text(node, "other", required_path(entry, "filename2"));
+    Node *node =
+        kettle_action(entry, "same_content", kettle_entry_required_path(entry, "filename1"));
+    node_add_text(node, "other", kettle_entry_required_path(entry, "filename2"));
     add_switch(entry, "list", "add_filename_result");
 }
 
@@ -449,10 +456,10 @@ kettle_entry_xsd_validator(KettleEntry *entry)
     int line = entry->settings->line;
     setting_ignore(entry->settings, "allowExternalEntities");
     Node *pipeline = kettle_pipeline(entry);
-    node_add_bool(
-        plan_document_add_step(pipeline, "read_whole", required_path(entry, "xmlfilename"), line),
-        "binary", true);
+    node_add_bool(plan_document_add_step(pipeline, "read_whole",
+                                         kettle_entry_required_path(entry, "xmlfilename"), line),
+                  "binary", true);
     node_add_text(plan_document_add_step(pipeline, "check_xml", "content", line), "schema",
-                  required_path(entry, "xsdfilename"));
+                  kettle_entry_required_path(entry, "xsdfilename"));
     plan_document_add_step(pipeline, "filter", "if(problem is null, true, error(problem))", line);
 }

@@ -27,15 +27,6 @@ folder_on(KettleEntry *entry, const char *server, const char *tag)
     return arena_printf(entry->arena, "%s%s", server, folder ? folder : "");
 }
 
-static const char *
-local_folder(KettleEntry *entry, const char *tag)
-{
-    const char *folder = kettle_entry_path(entry, tag);
-    if (!folder)
-        kettle_entry_refuse(entry, "<%s> is empty", tag);
-    return folder;
-}
-
 /* Makes the entry an action on the files of a folder, or on the one that each previous row names
  * after `row_prefix`. */
 static void
@@ -67,7 +58,7 @@ static void
 get_files(KettleEntry *entry, const char *folder)
 {
     act_on_server(entry, is_on(entry, "remove") ? "move_files" : "copy_files", folder,
-                  local_folder(entry, "targetdirectory"));
+                  kettle_entry_required_path(entry, "targetdirectory"));
     node_add_bool(entry->node, "list", setting_is_on_or(entry->settings, "isaddresult", true));
 }
 
@@ -103,7 +94,7 @@ void
 kettle_entry_ftp_put(KettleEntry *entry)
 {
     act_on(entry, is_on(entry, "remove") ? "move_files" : "copy_files",
-           local_folder(entry, "localDirectory"), "",
+           kettle_entry_required_path(entry, "localDirectory"), "",
            folder_on(entry, server_of(entry, false), "remoteDirectory"));
     node_add_text(entry->node, "if_exists", is_on(entry, "only_new") ? "skip" : "replace");
 }
@@ -119,7 +110,7 @@ kettle_entry_sftp_put(KettleEntry *entry)
     bool by_row = is_on(entry, "copyprevious"),
          listed = is_on(entry, "copypreviousfiles") && !by_row;
     act_on(entry, deletes ? "move_files" : "copy_files",
-           by_row || listed ? NULL : local_folder(entry, "localdirectory"), "",
+           by_row || listed ? NULL : kettle_entry_required_path(entry, "localdirectory"), "",
            folder_on(entry, server_of(entry, true), "sftpdirectory"));
     node_add_text(entry->node, "if_exists", "replace");
     node_add_bool(entry->node, "listed", listed);
@@ -127,7 +118,8 @@ kettle_entry_sftp_put(KettleEntry *entry)
     node_add_bool(entry->node, "list_sources",
                   is_on(entry, "addFilenameResut") && !moves && !deletes);
     if (moves)
-        node_add_text(entry->node, "then_move_to", local_folder(entry, "destinationfolder"));
+        node_add_text(entry->node, "then_move_to",
+                      kettle_entry_required_path(entry, "destinationfolder"));
 }
 
 void

@@ -1,14 +1,7 @@
 /* UserDefinedJavaClass, and the Java expressions that need a JVM. */
+#include "front/kettle/compute.h"
 #include "front/kettle/condition.h"
 #include "front/kettle/source.h"
-
-static void
-add_named(Node *list, const char *name, const char *value)
-{
-    Node *item = node_add(list, NULL, NODE_MAP);
-    node_add_text(item, "name", name ? name : "");
-    node_add_text(item, "value", value);
-}
 
 static void
 add_classes(KettleStep *step, Node *java)
@@ -22,7 +15,7 @@ add_classes(KettleStep *step, Node *java)
         if (setting_is(definition, "class_type", "TRANSFORM_CLASS") && !node_get(java, "code"))
             node_add_text(java, "code", source);
         else
-            add_named(classes, name, source);
+            kettle_add_named(classes, name, source);
     }
 }
 
@@ -95,8 +88,8 @@ kettle_lower_java_class(KettleStep *step)
     }
     list = node_add(java, "parameters", NODE_LIST);
     for (int i = 0; i < parameters.count; i++) {
-        add_named(list, kettle_get(step, parameters.items[i], "parameter_tag"),
-                  kettle_get_template(step, parameters.items[i], "parameter_value"));
+        kettle_add_named(list, kettle_get(step, parameters.items[i], "parameter_tag"),
+                         kettle_get_template(step, parameters.items[i], "parameter_value"));
         setting_ignore(parameters.items[i], "parameter_description");
     }
     connect_targets(step, java);

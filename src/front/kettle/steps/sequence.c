@@ -15,14 +15,6 @@ add_window(KettleStep *step, const TextList *keys)
     return node_add(window, "add", NODE_LIST);
 }
 
-static void
-add_call(Node *calls, const char *name, const char *call)
-{
-    Node *entry = node_add(calls, NULL, NODE_MAP);
-    node_add_text(entry, "name", name ? name : "");
-    node_add_text(entry, "value", call);
-}
-
 static const char *
 counter_setting(KettleStep *step, const char *path)
 {
@@ -78,10 +70,10 @@ kettle_lower_sequence(KettleStep *step)
             step, "another Sequence uses the same counter; give each a counter name of its own");
     setting_ignore(step->settings,
                    "use_database use_counter connection schema seqname counter_name");
-    add_call(add_window(step, NULL), kettle_get(step, step->settings, "valuename"),
-             KETTLE_FILL(step, "row_number($1, $2, $3)", counter_setting(step, "start_at"),
-                         counter_setting(step, "increment_by"),
-                         counter_setting(step, "max_value")));
+    kettle_add_named(add_window(step, NULL), kettle_get(step, step->settings, "valuename"),
+                     KETTLE_FILL(step, "row_number($1, $2, $3)", counter_setting(step, "start_at"),
+                                 counter_setting(step, "increment_by"),
+                                 counter_setting(step, "max_value")));
 }
 
 void
@@ -91,10 +83,10 @@ kettle_lower_fields_change_sequence(KettleStep *step)
     kettle_mark_keys(step, &keys);
     if (!keys.count)
         *LIST_ADD(step->arena, &keys) = "*";
-    add_call(add_window(step, &keys), kettle_get(step, step->settings, "resultfieldName"),
-             KETTLE_FILL(step, "row_number($1, $2)",
-                         kettle_integer_at(step, step->settings, "start", "1"),
-                         kettle_integer_at(step, step->settings, "increment", "1")));
+    kettle_add_named(add_window(step, &keys), kettle_get(step, step->settings, "resultfieldName"),
+                     KETTLE_FILL(step, "row_number($1, $2)",
+                                 kettle_integer_at(step, step->settings, "start", "1"),
+                                 kettle_integer_at(step, step->settings, "increment", "1")));
 }
 
 void
@@ -106,11 +98,11 @@ kettle_lower_analytic_query(KettleStep *step)
     Node *calls = add_window(step, &keys);
     for (int i = 0; i < fields.count; i++) {
         const Setting *field = fields.items[i];
-        add_call(calls, kettle_get(step, field, "aggregate"),
-                 KETTLE_FILL(step,
-                             setting_is(field, "type", "LAG") ? "lag($1, $2)" : "lead($1, $2)",
-                             kettle_column_at(step, field, "subject"),
-                             kettle_integer_at(step, field, "valuefield", "1")));
+        kettle_add_named(
+            calls, kettle_get(step, field, "aggregate"),
+            KETTLE_FILL(step, setting_is(field, "type", "LAG") ? "lag($1, $2)" : "lead($1, $2)",
+                        kettle_column_at(step, field, "subject"),
+                        kettle_integer_at(step, field, "valuefield", "1")));
     }
 }
 
@@ -120,16 +112,16 @@ kettle_lower_get_previous_row_field(KettleStep *step)
     SettingList fields = setting_list(step->settings, "fields/field");
     Node *calls = add_window(step, NULL);
     for (int i = 0; i < fields.count; i++)
-        add_call(calls, kettle_get_template(step, fields.items[i], "out_stream_name"),
-                 KETTLE_FILL(step, "lag($1)",
-                             kettle_column_at(step, fields.items[i], "in_stream_name")));
+        kettle_add_named(calls, kettle_get_template(step, fields.items[i], "out_stream_name"),
+                         KETTLE_FILL(step, "lag($1)",
+                                     kettle_column_at(step, fields.items[i], "in_stream_name")));
 }
 
 void
 kettle_lower_detect_last_row(KettleStep *step)
 {
-    add_call(add_window(step, NULL), kettle_get_template(step, step->settings, "resultfieldname"),
-             "is_last()");
+    kettle_add_named(add_window(step, NULL),
+                     kettle_get_template(step, step->settings, "resultfieldname"), "is_last()");
 }
 
 void
@@ -138,7 +130,7 @@ kettle_lower_detect_empty_stream(KettleStep *step)
     const char *count = kettle_private_name(step, "rows", 0);
     kettle_add_listing(step, "group");
     node_add_text(step->tail, "keep", "first");
-    add_call(node_add(step->tail, "aggregate", NODE_LIST), count, "count(*)");
+    kettle_add_named(node_add(step->tail, "aggregate", NODE_LIST), count, "count(*)");
     kettle_add(step, "filter", KETTLE_FILL(step, "$1 = 0", kettle_column(step, count)));
     kettle_add(step, "drop", count);
 }
@@ -160,7 +152,7 @@ kettle_lower_sample_rows(KettleStep *step)
         *LIST_ADD(step->arena, &tests) = kettle_printf(step, "%s between %lld and %lld", column,
                                                        (long long)first, (long long)last);
     }
-    add_call(add_window(step, NULL), line, "row_number()");
+    kettle_add_named(add_window(step, NULL), line, "row_number()");
     kettle_add(step, "filter", tests.count ? kettle_join(step, &tests, " or ") : "false");
     const char *name = kettle_get_template(step, step->settings, "linenumfield");
     if (name)

@@ -26,7 +26,7 @@ find_function(const char *name, int count)
 {
     for (size_t i = 0; i < COUNT_OF(families); i++)
         for (const SfFunction *function = families[i]; function->names; function++)
-            if (sf_word_in(name, function->names) &&
+            if (text_is_among(name, function->names) &&
                 (count < 0 || takes_count(function->takes, count)))
                 return function;
     return NULL;

@@ -209,12 +209,6 @@ sf_cast(SfBinder *b, SfTerm value, SfType to)
 }
 
 SfTerm
-sf_try_cast(SfBinder *b, SfTerm value, SfType to)
-{
-    return sf_convert(b, value, to, (SfCastRules){.try = true});
-}
-
-SfTerm
 sf_coerce(SfBinder *b, SfTerm value, SfType to)
 {
     return sf_convert(b, value, to, (SfCastRules){.implicit = true});

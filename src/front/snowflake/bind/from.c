@@ -71,7 +71,7 @@ bind_function(SfBinder *b, const SfFrom *from, const SfRelation *left, SfRelatio
     const char *last = name->parts.count ? name->parts.items[name->parts.count - 1] : "";
     bool wraps_left = true, found = false;
     for (size_t i = 0; i < COUNT_OF(table_functions) && !found; i++) {
-        found = sf_word_in(last, table_functions[i]->names);
+        found = text_is_among(last, table_functions[i]->names);
         wraps_left = !found || table_functions[i]->wraps_left;
         if (found)
             table_functions[i]->bind(b, from->call, wraps_left ? left : NULL, relation);

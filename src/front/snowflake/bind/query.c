@@ -127,8 +127,8 @@ bind_set(SfBinder *b, const SfQuery *query)
                      query->operands.items[i]->at);
     }
     bool by_value = false;
-    for (int i = 0; i < rows.fields.count && sf_word_in(query->operation, "UNION INTERSECT EXCEPT");
-         i++)
+    for (int i = 0;
+         i < rows.fields.count && text_is_among(query->operation, "UNION INTERSECT EXCEPT"); i++)
         by_value |= sf_is_semi_structured(rows.fields.items[i].type);
     Buf sql = {0};
     for (int i = 0; i < query->operands.count; i++) {

@@ -78,7 +78,7 @@ add_grouping(Select *select, Buf *sql, const SfExpr *expr)
 {
     const char *name =
         expr->kind == SF_EXPR_CALL && expr->name.parts.count == 1 ? expr->name.parts.items[0] : "";
-    bool is_set = text_equal(name, "GROUPING SETS") || sf_word_in(name, "ROLLUP CUBE");
+    bool is_set = text_equal(name, "GROUPING SETS") || text_is_among(name, "ROLLUP CUBE");
     if (!is_set && expr->kind != SF_EXPR_ROW) {
         add_key(select, sql, bind_key(select, expr));
         return;

@@ -12,7 +12,7 @@ typedef LIST(Rewrite) Rewrites;
 static bool
 is_name_char(char c)
 {
-    return char_is_alpha(c) || char_is_digit(c) || c == '_' || c == '.';
+    return char_is_alnum(c) || c == '_' || c == '.';
 }
 
 /* The longest that matches whole names at `at`, or NULL. */

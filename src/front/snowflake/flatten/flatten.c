@@ -89,7 +89,7 @@ bind_flatten(SfBinder *b, const SfExpr *call, const SfRelation *left, SfRelation
                 sf_kind_name(input.type.kind),
                 input.type.kind == SF_TEXT ? "; use PARSE_JSON or SPLIT" : "");
     const char *mode = sf_upper(b->arena, str_of(constant(b, args[MODE], SF_TEXT, "MODE", "BOTH")));
-    if (!sf_word_in(mode, "OBJECT ARRAY BOTH"))
+    if (!text_is_among(mode, "OBJECT ARRAY BOTH"))
         sf_fail(b, args[MODE]->at, "MODE is 'OBJECT', 'ARRAY' or 'BOTH'");
     NestLevel level = {
         .outer = text_equal_nocase(constant(b, args[OUTER], SF_BOOLEAN, "OUTER", ""), "true"),

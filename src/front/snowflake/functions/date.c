@@ -55,7 +55,7 @@ find_part(SfBinder *b, SfTerm name, bool is_length)
 {
     const char *text = sf_upper(b->arena, str_of(sf_constant_text(b, name, "a date part")));
     for (const DatePart *part = parts; part < parts + COUNT_OF(parts); part++)
-        if (sf_word_in(text, part->names) &&
+        if (text_is_among(text, part->names) &&
             (is_length ? part->months || part->micros : part->extract != NULL))
             return part;
     sf_fail(b, name.at, "'%s' is not a date part that is supported here", SHOW(str_of(text)));

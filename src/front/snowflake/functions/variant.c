@@ -99,7 +99,7 @@ static SfTerm
 bind_class(SfBinder *b, SfCall *call)
 {
     const Class *class = classes;
-    while (!sf_word_in(call->name + strlen("IS_"), class->names))
+    while (!text_is_among(call->name + strlen("IS_"), class->names))
         class ++;
     bool tests = call->function->gives == 'b';
     SfTerm kept = sf_semi_kernel(b, call->name, (SfSemiKernel){".", test_class, class}, call->args,

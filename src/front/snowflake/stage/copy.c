@@ -83,7 +83,7 @@ read_on_error(SfSession *session, Choices *choices, Error *err)
     Str rest = str_of(word);
     choices->aborts = text_equal(word, "ABORT_STATEMENT");
     choices->error_limit = text_equal(word, "CONTINUE") ? INT64_MAX : 1;
-    if (sf_word_in(word, "ABORT_STATEMENT CONTINUE SKIP_FILE"))
+    if (text_is_among(word, "ABORT_STATEMENT CONTINUE SKIP_FILE"))
         return OK;
     choices->in_percent = str_ends_with(rest, STR("%"));
     rest.len -= choices->in_percent;
@@ -291,7 +291,7 @@ validate(SfCopy *copy, const SfOption *mode, Error *err)
     const char *word = sf_upper(session->statement, str_of(mode->value));
     Str rest = str_of(word);
     int64_t count = -1;
-    if (!sf_word_in(word, "RETURN_ERRORS RETURN_ALL_ERRORS") &&
+    if (!text_is_among(word, "RETURN_ERRORS RETURN_ALL_ERRORS") &&
         !(scan_str(&rest, STR("RETURN_")) && str_ends_with(rest, STR("_ROWS")) &&
           int_parse(str_slice(rest, 0, rest.len - strlen("_ROWS")), &count) && count >= 0))
         return sf_error(mode->at, err,

@@ -60,7 +60,7 @@ settle_csv(Arena *arena, SfFileFormat *format, SfPlace at, Error *err)
     if (strlen(format->quote) > 1 || strlen(format->escape) > 1 ||
         strlen(format->unenclosed_escape) > 1)
         return sf_error(at, err, "a quote or an escape is one ASCII character, or NONE");
-    if (!sf_word_in(format->record_delimiter, "\n \r \r\n"))
+    if (!text_is_among(format->record_delimiter, "\n \r \r\n"))
         return sf_error(at, err, "a RECORD_DELIMITER other than a line end is not supported");
     if (strpbrk(format->field_delimiter, "\r\n") ||
         (*format->quote && strchr(format->field_delimiter, *format->quote)))

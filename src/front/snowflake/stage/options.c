@@ -83,7 +83,7 @@ sf_settings_read(Arena *arena, const SfSetting *table, const SfOptions *options,
     for (int i = 0; i < options->count; i++) {
         const SfOption *option = &options->items[i];
         const SfSetting *setting = table;
-        while (setting->names && !(option->name && sf_word_in(option->name, setting->names)))
+        while (setting->names && !(option->name && text_is_among(option->name, setting->names)))
             setting++;
         if (!setting->names)
             return refuse_unknown(arena, table, option, of, err);
@@ -99,7 +99,8 @@ sf_options_store(SfSession *session, SfObject *object, const SfOptions *options)
         const SfOption *option = &options->items[i];
         if (text_equal(option->name, "COMMENT"))
             sf_property_set(session, object, "comment", option->value);
-        else if (!sf_word_in(option->name, "CREDENTIALS ENCRYPTION")) /* secrets are never kept */
+        else if (!text_is_among(option->name,
+                                "CREDENTIALS ENCRYPTION")) /* secrets are never kept */
             sf_property_set(session, object, option->name,
                             arena_text(session->statement, option->written));
     }

@@ -1,6 +1,7 @@
 /* Stages in the catalog, and the locations that name them. */
 #include "front/snowflake/stage/stage.h"
 
+#include "base/file.h"
 #include "base/keyring.h"
 #include "io/remote/remote.h"
 
@@ -12,16 +13,10 @@ sf_parse_location(SfParser *p)
     return sf_take(p).text;
 }
 
-static const char *
-as_folder(SfSession *session, const char *path)
-{
-    return !*path || str_ends_with(str_of(path), STR("/")) ? path : sf_format(session, "%s/", path);
-}
-
 const char *
 sf_location_join(SfSession *session, const SfLocation *location, const char *name)
 {
-    return sf_format(session, "%s%s", as_folder(session, location->path), name);
+    return sf_format(session, "%s%s", file_with_slash(session->statement, location->path), name);
 }
 
 static const char *
@@ -66,9 +61,10 @@ point_at_url(SfSession *session, const char *url, SfPlace at, SfLocation *locati
     if (!host)
         return sf_error(at, err, "'%s' is neither a stage nor a URL; write @stage or file://%s",
                         url, url);
-    location->shown = as_folder(session, url);
-    location->folder = as_folder(
-        session, scope_map_path(session->settings->scope, session->statement, location->shown));
+    location->shown = file_with_slash(session->statement, url);
+    location->folder =
+        file_with_slash(session->statement, scope_map_path(session->settings->scope,
+                                                           session->statement, location->shown));
     if (!str_starts_with(str_of(url), STR("file:")) &&
         (host = strchr(location->shown + (host - url) + 3, '/')))
         location->within = host + 1;

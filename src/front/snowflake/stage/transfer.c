@@ -49,13 +49,6 @@ number_text(SfSession *session, int64_t number)
 }
 
 static const char *
-last_part(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
-static const char *
 local_path(SfSession *session, const Transfer *transfer)
 {
     return scope_map_path(session->settings->scope, session->statement, transfer->local);
@@ -80,7 +73,7 @@ sniff(const FileEntry *entry, const char **compression, Error *err)
 static int
 compare_names(const void *a, const void *b)
 {
-    return strcmp(last_part(((const FileEntry *)a)->path), last_part(((const FileEntry *)b)->path));
+    return strcmp(basename(((const FileEntry *)a)->path), basename(((const FileEntry *)b)->path));
 }
 
 static Status
@@ -133,7 +126,7 @@ run_put(SfSession *session, const SfStatement *statement, Error *err)
         bool compresses = choices.auto_compress && text_equal(compressions[i], "NONE");
         targets[i] = sf_location_join(
             session, &location,
-            sf_format(session, "%s%s", last_part(sources.items[i].path), compresses ? ".gz" : ""));
+            sf_format(session, "%s%s", basename(sources.items[i].path), compresses ? ".gz" : ""));
         if (key_table_insert_one(&planned, str_of(targets[i])) != (uint32_t)i) {
             st = error_set(err, ERR_RUN, "two files would both become %s", targets[i]);
             break;
@@ -159,7 +152,7 @@ run_put(SfSession *session, const SfStatement *statement, Error *err)
                                      : NULL;
         bool compressed = choices.auto_compress && text_equal(compressions[i], "NONE");
         sf_listing_add(
-            &listing, last_part(sources.items[i].path), last_part(targets[i]),
+            &listing, basename(sources.items[i].path), basename(targets[i]),
             number_text(session, sources.items[i].size_bytes),
             number_text(session, upload ? upload->stored_bytes : 0), compressions[i],
             compressed ? "GZIP" : compressions[i], upload ? "UPLOADED" : "SKIPPED",
@@ -191,19 +184,19 @@ run_get(SfSession *session, const SfStatement *statement, Error *err)
     KeyTable names = {0};
     int distinct = 0;
     while (distinct < files.count &&
-           key_table_insert_one(&names, str_of(last_part(files.items[distinct].path))) ==
+           key_table_insert_one(&names, str_of(basename(files.items[distinct].path))) ==
                (uint32_t)distinct)
         distinct++;
     key_table_free(&names);
     if (distinct < files.count)
         return error_set(err, ERR_RUN,
                          "two files are called %s; GET each path into a folder of its own",
-                         last_part(files.items[distinct].path));
+                         basename(files.items[distinct].path));
     TRY(sf_stage_fetch(session, &location, &files, err));
     const char *folder = local_path(session, statement->body);
     SfListing listing = sf_listing(session, "file,size#,status,message");
     for (int i = 0; i < files.count; i++) {
-        const char *name = last_part(files.items[i].path);
+        const char *name = basename(files.items[i].path);
         TRY(sf_staged_save(&files.items[i],
                            sf_format(session, "%s/%s", *folder ? folder : ".", name), err));
         sf_listing_add(&listing, name, number_text(session, files.items[i].size_bytes),

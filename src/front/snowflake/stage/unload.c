@@ -176,7 +176,7 @@ sf_unload(SfSession *session, const SfStatement *statement, Error *err)
     sf_location_sign_in(session, &location, &syntax->options);
     TRY(sf_location_format(session, &location, unload.choices.format, &unload.format, err));
     if (unload.format.encoding &&
-        !sf_word_in(sf_upper(session->statement, str_of(unload.format.encoding)), "UTF8 UTF-8"))
+        !text_is_among(sf_upper(session->statement, str_of(unload.format.encoding)), "UTF8 UTF-8"))
         return sf_error(statement->at, err,
                         "unloading in an ENCODING other than UTF-8 is not supported");
     TRY(bind_rows(&unload, statement, err));

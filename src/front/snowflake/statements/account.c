@@ -58,7 +58,7 @@ parse_alter_session(SfParser *p, SfStatement *statement)
         const SfOption *option = &options.items[i];
         const char *setting = arena_printf(p->arena, "%s=%s", option->name,
                                            sf_upper(p->arena, str_of(option->value)));
-        if (!sf_word_in(option->name, harmless) && !sf_word_in(setting, fixed))
+        if (!text_is_among(option->name, harmless) && !text_is_among(setting, fixed))
             sf_parse_fail(p, option->at, "the session parameter %s = %s is not supported",
                           option->name, SHOW(option->written));
     }

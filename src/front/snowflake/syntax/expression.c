@@ -334,7 +334,7 @@ parse_keyword_form(SfParser *p, SfPlace at)
         return parse_case(p, at);
     if (before_string && sf_accept(p, "INTERVAL"))
         return parse_interval(p, at);
-    if (before_string && sf_word_in(word, "DATE TIME TIMESTAMP TIMESTAMP_NTZ TIMESTAMP_LTZ")) {
+    if (before_string && text_is_among(word, "DATE TIME TIMESTAMP TIMESTAMP_NTZ TIMESTAMP_LTZ")) {
         SfType type = sf_parse_type(p);
         return cast_of(p, at, new_text(p, SF_EXPR_STRING, at, sf_take(p).text), type);
     }
@@ -360,7 +360,7 @@ parse_keyword_form(SfParser *p, SfPlace at)
         expr = add_arg(p, new_call(p, word, at), parse_sum(p));
         while (sf_accept_any(p, "IN ,"))
             add_arg(p, expr, parse_sum(p));
-    } else if (sf_word_in(word, "INSERT LIKE ILIKE RLIKE REGEXP")) {
+    } else if (text_is_among(word, "INSERT LIKE ILIKE RLIKE REGEXP")) {
         *p = ahead;
         sf_take(p);
         return parse_call(p, new_call(p, word, at)->name);
@@ -501,7 +501,7 @@ parse_chain(SfParser *p, const char *operators, SfExpr *(*parse_operand)(SfParse
     const char *last = NULL;
     for (const char *name; expr->kind != SF_EXPR_STAR && (name = sf_accept_any(p, operators));
          last = name) {
-        if (!text_equal(name, last) || !sf_word_in(name, "AND OR ||"))
+        if (!text_equal(name, last) || !text_is_among(name, "AND OR ||"))
             expr = call_on(p, name, expr);
         add_arg(p, expr, parse_operand(p));
     }

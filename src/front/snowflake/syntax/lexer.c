@@ -3,6 +3,7 @@
 
 #include "base/buf.h"
 #include "data/scan.h"
+#include "data/utf16.h"
 #include "data/utf8.h"
 
 #include <utf8proc.h>
@@ -16,19 +17,9 @@ static const char reserved[] =
     "START TABLE TABLESAMPLE THEN TO TRIGGER UNION UNIQUE UPDATE VALUES WHENEVER WHERE WITH";
 
 bool
-sf_word_in(const char *word, const char *words)
-{
-    size_t len = strlen(word);
-    for (const char *at = words; len && (at = strstr(at, word)); at++)
-        if ((at == words || at[-1] == ' ') && (at[len] == ' ' || !at[len]))
-            return !strchr(word, ' ');
-    return false;
-}
-
-bool
 sf_is_reserved(const char *word)
 {
-    return sf_word_in(word, reserved);
+    return text_is_among(word, reserved);
 }
 
 const char *
@@ -86,13 +77,12 @@ skip_space(Str *rest)
 static bool
 scan_code(Str *rest, size_t count, int base, int32_t *code)
 {
-    static const char digits[] = "0123456789abcdef";
     *code = 0;
     for (size_t i = 0; i < count; i++) {
-        const char *digit = memchr(digits, char_lower(scan_peek(*rest, i)), (size_t)base);
-        if (!digit)
+        int digit = char_digit_value(scan_peek(*rest, i));
+        if (digit >= base)
             return false;
-        *code = *code * base + (int32_t)(digit - digits);
+        *code = *code * base + digit;
     }
     scan_skip(rest, count);
     return true;
@@ -114,9 +104,9 @@ add_escape(Str *rest, Buf *text)
             return letter != '0';
         }
     }
-    if (code >> 10 == 0xD800 >> 10 && scan_str(rest, STR("\\u")) && scan_code(rest, 4, 16, &low))
-        code = 0x10000 + ((code & 0x3FF) << 10 | (low & 0x3FF));
-    text->len += (size_t)utf8proc_encode_char(code, (uint8_t *)buf_reserve(text, 4));
+    if (utf16_is_high(code) && scan_str(rest, STR("\\u")) && scan_code(rest, 4, 16, &low))
+        code = utf16_join(code, low);
+    buf_add_code_point(text, code);
     return code && utf8proc_codepoint_valid(code);
 }
 
@@ -247,8 +237,8 @@ hide_secrets(Arena *arena, Str text, size_t end)
         if (secret && token.kind != SF_TOKEN_SYMBOL && token.start < end)
             memset((char *)copy.ptr + token.start, '*',
                    (broken ? end : MIN(token.end, end)) - token.start);
-        secret =
-            (secret && equals) || (token.kind == SF_TOKEN_WORD && sf_word_in(token.text, secrets));
+        secret = (secret && equals) ||
+                 (token.kind == SF_TOKEN_WORD && text_is_among(token.text, secrets));
         token.end = broken ? end : token.end;
     }
     return copy;

@@ -45,8 +45,6 @@ MUST_USE Status sf_place_error(SfPlace at, Status status, Error *err);
 const char *sf_spell_name(Arena *arena, const char *name);
 const char *sf_spell_text(Arena *arena, const char *text);
 const char *sf_upper(Arena *arena, Str text);
-/* Whether `word` is one of `words`, which have spaces between. */
-bool sf_word_in(const char *word, const char *words);
 bool sf_is_reserved(const char *word);
 /* The pattern of SHOW ... LIKE: % and _, in any letter case. */
 bool sf_like(const char *pattern, const char *text);

@@ -84,7 +84,7 @@ sf_accept(SfParser *p, const char *phrase)
 const char *
 sf_accept_any(SfParser *p, const char *words)
 {
-    return is_keyword(p->token) && sf_word_in(p->token.text, words) ? sf_take(p).text : NULL;
+    return is_keyword(p->token) && text_is_among(p->token.text, words) ? sf_take(p).text : NULL;
 }
 
 void
@@ -136,7 +136,7 @@ sf_parse_expected(SfParser *p, const char *what)
 void
 sf_refuse_words(SfParser *p, const char *words)
 {
-    if (p->token.kind == SF_TOKEN_WORD && sf_word_in(p->token.text, words))
+    if (p->token.kind == SF_TOKEN_WORD && text_is_among(p->token.text, words))
         sf_parse_fail(p, sf_here(p), "%s is not supported", p->token.text);
 }
 
@@ -317,7 +317,7 @@ sf_parse_type(SfParser *p)
         sf_parse_expected(p, "a type");
     else if (text_equal(word, "DOUBLE"))
         sf_accept(p, "PRECISION");
-    else if (sf_word_in(word, "CHAR CHARACTER NCHAR") && !sf_accept(p, "VARYING"))
+    else if (text_is_among(word, "CHAR CHARACTER NCHAR") && !sf_accept(p, "VARYING"))
         type.size = 1;
     if (sf_accept(p, "("))
         parse_type_arguments(p, &type);

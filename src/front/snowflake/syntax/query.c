@@ -6,7 +6,7 @@
 static bool
 at_word(const SfParser *p, const char *words)
 {
-    return p->token.kind == SF_TOKEN_WORD && sf_word_in(p->token.text, words);
+    return p->token.kind == SF_TOKEN_WORD && text_is_among(p->token.text, words);
 }
 
 /* Words that are not reserved, and still begin the next clause here. */
@@ -288,7 +288,7 @@ sf_parse_from(SfParser *p)
         SfFrom *join = parse_join(p, from);
         if (join && comma == from && comma->right->kind != SF_FROM_FUNCTION &&
             !comma->right->lateral &&
-            (join->natural || join->using.count || sf_word_in(join->join, "RIGHT FULL"))) {
+            (join->natural || join->using.count || text_is_among(join->join, "RIGHT FULL"))) {
             join->left = comma->right;
             comma->right = join;
         } else if (join) {

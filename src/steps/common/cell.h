@@ -1,4 +1,4 @@
-/* How write_text and join_text spell one column: in its own format, trimmed and at its length. */
+/* One column as text in a file: in its own format, trimmed and at its length. */
 #pragma once
 
 #include "data/java_value.h"

@@ -1,5 +1,5 @@
 /* Resolves each column's spelling at bind, and applies it a column at a time. */
-#include "steps/text/cell.h"
+#include "steps/common/cell.h"
 
 #include "data/number.h"
 #include "data/utf8.h"
