@@ -14,7 +14,7 @@ typedef struct {
 
 typedef struct {
     const Node *steps;
-    bool require_rows;
+    bool require_rows, strict;
 } PipelineConfig;
 
 static const Option run_options[] = {
@@ -33,6 +33,8 @@ static const Option pipeline_options[] = {
     {OPTION(PipelineConfig, steps, OPT_NODE), .required = true, .help = "The list of steps."},
     {OPTION(PipelineConfig, require_rows, OPT_BOOL),
      .help = "Makes it a test, which is true if the last step gives a row."},
+    {OPTION(PipelineConfig, strict, OPT_BOOL),
+     .help = "A bad row fails the entry, even with `--rejects`."},
     {0},
 };
 
@@ -114,7 +116,10 @@ pipeline_run(Action *action, Error *err)
 {
     const PipelineConfig *config = action->config;
     Result *result = action->result, before = result_copy(result);
-    Status st = call_document(&(Callee){action->settings, action->call, action->scope},
+    Settings settings = *action->settings;
+    if (config->strict || config->require_rows)
+        settings.rejects = NULL;
+    Status st = call_document(&(Callee){&settings, action->call, action->scope},
                               pipeline_document(action), result, err);
     if (config->require_rows) {
         result->failed |= !result_row_count(result);

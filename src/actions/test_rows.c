@@ -116,7 +116,9 @@ test_rows_run(Action *action, Error *err)
     if (config->then) {
         Node *document = plan_document_new(action->arena, action->file);
         node_add_copy(document, "steps", config->then);
-        TRY(call_document(&(Callee){action->settings, action->call, action->scope}, document,
+        Settings settings = *action->settings;
+        settings.rejects = NULL;
+        TRY(call_document(&(Callee){&settings, action->call, action->scope}, document,
                           action->result, err));
     }
     action->result->failed = !holds && !(config->wait && config->succeed_on_timeout);

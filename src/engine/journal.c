@@ -1,9 +1,9 @@
 /* A journal is fields that each end in a NUL, as a path can hold any other byte:
  *
  *     journal VERSION PIPELINE DATABASE HAS_RECEIPT
- *     file TICKET TARGET APPEND IS_BOOKMARK SIZE_BEFORE INODE    for each file
+ *     file TICKET TARGET APPEND IS_BOOKMARK SIZE_BEFORE INODE SIZE    for each file
  *     end
- *     committed                                                  added once the database has
+ *     committed                                                       added once the database has
  *
  * and a file's ticket is: member VERSION JOURNAL */
 #include "engine/journal.h"
@@ -75,6 +75,7 @@ enlist(Journal *journal, JournalEntry *entry, Error *err)
     if (stat(ticket_file(journal, entry, SCRATCH_NEW), &info) != 0)
         return error_system(err, "cannot write %s", file->target);
     entry->inode = (int64_t)info.st_ino;
+    entry->size = info.st_size;
     entry->size_before = stat(file->target, &info) == 0 ? info.st_size : -1;
     bool may_go_back = !*journal->database && !entry->is_bookmark && !file->append;
     /* On a file system without links, the file stays new until the rerun replaces it. */
@@ -113,6 +114,7 @@ journal_write(Journal *journal, bool durable, Error *err)
         buf_printf(&out, "file%c%s%c%s%c%d%c%d%c%" PRId64 "%c%" PRId64 "%c", 0, entry->file.ticket,
                    0, entry->file.target, 0, entry->file.append, 0, entry->is_bookmark, 0,
                    entry->size_before, 0, entry->inode, 0);
+        buf_printf(&out, "%" PRId64 "%c", entry->size, 0);
     }
     buf_add(&out, "end", sizeof "end");
     TRY(write_fields(journal->scratch.fd, journal->scratch.ticket, &out, err));
@@ -162,6 +164,14 @@ compare_ends(const JournalEntry *entry, int staged, int target, Appended *found,
     return OK;
 }
 
+static void
+warn_changed(const char *target, int64_t start)
+{
+    log_line("%s has changed since a run was interrupted, and may hold some of that run's rows "
+             "after byte %" PRId64,
+             target, start);
+}
+
 /* Cuts off what was appended, unless others have written since, or it is whole and may stay. */
 static Status
 cut_back(const Journal *journal, const JournalEntry *entry, bool keep_whole, Appended *found,
@@ -177,9 +187,7 @@ cut_back(const Journal *journal, const JournalEntry *entry, bool keep_whole, App
         ftruncate(target, entry->size_before) != 0)
         st = error_system(err, "cannot mend %s", name);
     if (st == OK && target >= 0 && !found->is_last && !(keep_whole && found->is_whole))
-        log_line("%s has changed since a run was interrupted, and may hold some of that run's rows "
-                 "after byte %" PRId64,
-                 name, entry->size_before);
+        warn_changed(name, entry->size_before);
     if (staged >= 0)
         close(staged);
     if (target >= 0)
@@ -218,6 +226,10 @@ undo_entry(const Journal *journal, const JournalEntry *entry, Error *err)
     struct stat info;
     if (stat(target, &info) != 0 || (int64_t)info.st_ino != entry->inode)
         return OK;
+    if (info.st_size != entry->size) { /* others have written to it, or have its inode now */
+        warn_changed(target, 0);
+        return OK;
+    }
     int result = entry->size_before < 0 ? unlink(target)
                                         : rename(ticket_file(journal, entry, SCRATCH_OLD), target);
     return result == 0 || errno == ENOENT ? OK : error_system(err, "cannot put back %s", target);
@@ -318,6 +330,7 @@ parse(Str rest, Journal *journal)
         entry->is_bookmark = take_number(&rest);
         entry->size_before = take_number(&rest);
         entry->inode = take_number(&rest);
+        entry->size = take_number(&rest);
     }
     journal->committed = text_equal(take_text(&rest), "committed");
     return text_equal(word, "end");

@@ -12,7 +12,7 @@ typedef struct {
     StagedFile file;
     bool is_bookmark;
     int64_t size_before; /* of the target; -1 if there was none */
-    int64_t inode;       /* of the staged file */
+    int64_t inode, size; /* of the staged file */
 } JournalEntry;
 
 typedef struct {

@@ -50,7 +50,8 @@ settle(const Recovery *recovery, Journal *journal, Error *err)
     if (committed)
         return error_set(err, ERR_RUN,
                          "an interrupted run had committed, and is now complete: its files, such "
-                         "as %s, are in place. This run did nothing else; run again for newer rows",
+                         "as %s, are in place. This run did nothing else. Use those files before "
+                         "you run again for newer rows, which may replace them",
                          first);
     log_line("undid what an interrupted run had begun to commit, in %s", first);
     return OK;

@@ -1,5 +1,6 @@
 /* Bad rows: stops the run at the first, or sends them down an error hop or to the rejects file. */
 #include "engine/internal.h"
+#include "engine/outage.h"
 
 #include <stdlib.h>
 
@@ -46,6 +47,19 @@ task_fail_on_errors(Task *task, Batch *in, Error *err)
         error_append(err, "%scolumn '%s'", *place ? ", " : "", first->column);
     error_append(err, "%s%s", *place || first->column ? ": " : "", first->message);
     return ERR_ROW;
+}
+
+Status
+task_note_outage(Task *task, Batch *in, size_t row, const char *column, const char *message,
+                 Error *err)
+{
+    const Step *step = task->step;
+    bool is_handled =
+        step->plan->on_error == ON_ERROR_REJECT || step_port_is_used(step, PORT_ERRORS);
+    if (!is_handled && step->settings->rejects)
+        task->errors.list.count = 0; /* earlier rows would not have stopped the run */
+    row_errors_add(&task->errors, row, column, "%s", message);
+    return is_handled || task_fail_on_errors(task, in, err) == OK ? OK : ERR_RUN;
 }
 
 /* The distinct bad rows in order, each with its faults joined. */

@@ -16,7 +16,8 @@ typedef struct {
 
     /* The answer, in the arena given to http_perform. */
     const char
-        *failure; /* NULL if there was an answer. It names the host, and no more of the URL */
+        *failure;   /* NULL if there was an answer. It names the host, and no more of the URL */
+    bool is_outage; /* the failure is the server's or the network's, not the request's */
     int64_t status, elapsed_ms;
     Str content, head; /* the second is the lines of the last answer's header */
 } HttpExchange;

@@ -23,5 +23,5 @@ typedef struct {
     LIST(MailAttachment) attachments;
 } Mail;
 
-/* ERR_ROW if the message is bad or is not accepted. */
+/* ERR_ROW if the message is bad or is refused; ERR_RUN if the server would take no other either. */
 MUST_USE Status mail_send(const Mail *mail, Error *err);

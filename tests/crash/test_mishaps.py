@@ -93,6 +93,15 @@ def test_what_others_append_after_a_crash_is_kept(set_up, samovar):
     assert "\n9,Zed\n" in samovar.read("out/a.csv")
 
 
+def test_a_new_file_that_others_have_added_to_is_not_taken_back(set_up, samovar):
+    bench = set_up("history and a bookmark", "files")
+    bench.run("kill", number_of(bench.calls("kill"), "rename", "a.csv") + 1)
+    with open(samovar.folder / "out/a.csv", "a") as file:
+        file.write("9,Zed\n")
+    assert "has changed since" in bench.run(status=0).stderr
+    assert "\n9,Zed\n" in samovar.read("out/a.csv")
+
+
 def test_a_newer_journal_is_refused_and_kept(set_up, samovar):
     bench = set_up("append", "files")
     bench.run("kill", number_of(bench.calls("kill"), "write", "a.csv"))

@@ -123,7 +123,8 @@ def test_a_constraint_that_waits_for_the_commit_fails_the_run(samovar, postgres,
 @pytest.mark.parametrize("kind", ["duckdb", "postgres"])
 @pytest.mark.parametrize("constraint, row, named", [
     ("primary key (id)", "4711,5\n4711,6", "4711"),
-    ("foreign key (id) references p (id)", "4711,5", "4711")])
+    ("foreign key (id) references p (id)", "4711,5", "4711"),
+    ("check (n > 0)", "2,-4711", "-4711")])
 def test_a_constraint_names_key_or_row(request, samovar, kind, constraint, row,
                                        named):
     database = request.getfixturevalue(kind)
@@ -132,3 +133,29 @@ def test_a_constraint_names_key_or_row(request, samovar, kind, constraint, row,
     database.sql(f"create table t (id bigint, n bigint, {constraint})")
     error = write(samovar, database.url, f"id,n\n1,5\n{row}\n3,5\n", status=1).stderr
     assert named in error.partition("write_table")[2]
+
+
+@pytest.mark.parametrize("kind", ["postgres", "mysql", "sqlite", "odbc_postgres"])
+def test_a_wide_table_passes_no_limit_on_parameters(request, samovar, kind):
+    """A statement takes 65,535 at most, or 32,766 in SQLite; these rows have 72,000 values."""
+    database = request.getfixturevalue(kind)
+    names = [f"c{i}" for i in range(600)]
+    database.sql(f"create table t (c0 int primary key, {' int, '.join(names[1:])} int)")
+    steps = ["write_table: t", "write_table: t, mode: merge", "upsert: t, key: c0"]
+    for value, step in enumerate(steps):
+        samovar.write("in.csv", ",".join(names) + "\n" +
+                      "".join(f"{row}{f',{value}' * 599}\n" for row in range(120)))
+        samovar.write("p.yml", f"steps: [{{read: in.csv}}, {{{step}, connection: db}}]")
+        samovar.run("run", "p.yml", "--connection", f"db={database.url}")
+        assert database.sql(f"select count(*) from t where c599 = {value}") == [("120",)]
+
+
+def test_an_idle_time_out_loses_no_row(samovar, postgres):
+    """The session may be ended at any point; then the run must fail, and leave nothing."""
+    postgres.sql("create table t (id bigint)")
+    samovar.write("p.yml", "steps: [{values: [[1], [2]], columns: [id]},"
+                           " {write_table: t, connection: db}, {wait: , milliseconds: 150}]")
+    result = samovar.execute(
+        [str(samovar.binary), "run", "p.yml", "--connection", f"db={postgres.url}"], None,
+        env={"PGOPTIONS": "-c idle_in_transaction_session_timeout=100"})
+    assert (result.status, postgres.sql("select count(*) from t")) in [(0, [("2",)]), (1, [("0",)])]

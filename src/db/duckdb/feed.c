@@ -292,6 +292,39 @@ free_connection(const DuckFeed *feed, Error *err)
     return running && running != feed ? db_load_finish(running->load, err) : OK;
 }
 
+/* DuckDB names the key that breaks a constraint, but nothing of a row that fails a CHECK. That row
+ * is among those that it read last, so they are fed again, to a query on another connection. */
+static void
+show_unchecked_row(DuckFeed *feed, Error *err)
+{
+    Arena *arena = &feed->load->arena;
+    const char *start = arena_printf(
+        arena, "Constraint Error: CHECK constraint failed on table %s with expression CHECK",
+        feed->load->table->name.name);
+    DuckConnection *own = feed->connection, other = {.instance = own->instance};
+    if (!str_starts_with(str_of(err->message), str_of(start)) ||
+        duck.duckdb_connect(own->instance->database, &other.connection) != DuckDBSuccess)
+        return;
+    free_parcels(feed->first);
+    feed->first = feed->reading;
+    feed->reading = NULL;
+    feed->read_rows = 0;
+    for (Parcel *parcel; (parcel = feed->read); feed->first = parcel) {
+        feed->read = parcel->next;
+        parcel->next = feed->first;
+    }
+    feed->connection = &other;
+    feed->may_relay = false;
+    feed->before = "SELECT error('the row is ' || samovar_row::VARCHAR) FROM (";
+    feed->after = arena_printf(arena, ") samovar_row WHERE NOT %s", err->message + strlen(start));
+    run_statement(feed);
+    feed->connection = own;
+    duck.duckdb_disconnect(&other.connection);
+    const char *row = feed->status == ERR_RUN ? strstr(feed->error.message, "the row is {") : NULL;
+    if (row)
+        error_append(err, "; %s", row);
+}
+
 /* ---- The driver's hooks ---- */
 
 Status
@@ -429,10 +462,13 @@ duck_load_flush(DbLoad *load, Error *err)
     end_input(feed, false);
     if (!feed->finished)
         run_statement(feed);
-    feed->ended = feed->finished = false;
-    if (feed->status != OK)
+    Status st = feed->status;
+    if (st != OK) {
         *err = feed->error;
-    return feed->status;
+        show_unchecked_row(feed, err);
+    }
+    feed->ended = feed->finished = false;
+    return st;
 }
 
 void

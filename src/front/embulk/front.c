@@ -66,6 +66,7 @@ merge_diff(const FrontInput *input, Node *config, Error *err)
     TRY(node_parse_yaml(input->arena, path, text, &diff, err));
     if (diff->kind != NODE_MAP && diff->kind != NODE_NULL)
         return node_error(diff, err, "this is not a file that -c wrote");
+    node_remove(diff, "format_version"); /* a bookmark's, which that step checks */
     merge_over(config, diff);
     return OK;
 }

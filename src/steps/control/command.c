@@ -1,6 +1,7 @@
 /* command: runs a program for each row, in order. No shell reads the values. */
 #include "base/program.h"
 #include "base/utf8.h"
+#include "engine/outage.h"
 #include "steps/common/step_expr.h"
 
 enum { OUTPUT, ERRORS, STATUS, ADDED_COUNT };
@@ -111,6 +112,8 @@ run_for_row(Task *task, Batch *batch, size_t row, Column **columns, Error *err)
     column_put(columns[OUTPUT], row, joined_lines(task, &out, row));
     column_put(columns[ERRORS], row, joined_lines(task, &errors, row));
     column_put(columns[STATUS], row, (Value){.integer = status});
+    if (st == ERR_RUN && !config->keep_going)
+        return task_note_outage(task, batch, row, NULL, err->message, err);
     if (status && !config->keep_going)
         row_errors_add(&task->errors, row, NULL, "the program ended with status %d: %s", status,
                        SHOW(columns[ERRORS]->texts[row]));

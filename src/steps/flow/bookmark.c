@@ -18,6 +18,8 @@ typedef struct {
     StateFile file;
 } BookmarkState;
 
+static const char version_key[] = "format_version", format_version[] = "1";
+
 static const Option bookmark_options[] = {
     {OPTION(BookmarkConfig, path, OPT_PATH), .required = true,
      .help = "The file. Its other keys are kept."},
@@ -44,9 +46,15 @@ bookmark_bind(Step *step, Error *err)
         TRY(cast_new(step->arena, schema->items[*index].type, TYPE_OF(TYPE_TEXT),
                      &config->columns.items[i].format, &state->to_text[i], err));
     }
-    return step->settings->mode == MODE_RUN
-               ? state_file_read(step->arena, config->path, &state->file, err)
-               : OK;
+    if (step->settings->mode != MODE_RUN)
+        return OK;
+    TRY(state_file_read(step->arena, config->path, &state->file, err));
+    /* Other tools write the same list with no version. */
+    const Node *version = node_remove(state->file.document, version_key);
+    if (version && !text_equal(version->text, format_version))
+        return node_error(version, err, "a newer Samovar wrote this bookmark; upgrade to use it");
+    node_add_text(state->file.document, version_key, format_version);
+    return OK;
 }
 
 static Status

@@ -8,6 +8,7 @@
 #include "steps/java/formulas.h"
 #include "steps/java/jvm.h"
 #include "steps/java/wire.h"
+#include "steps/script/engine.h"
 
 #include <unistd.h>
 
@@ -24,6 +25,7 @@ typedef struct {
     PairList classes, parameters;
     LIST(JavaInput) inputs;
     TextList targets;
+    int64_t time_limit;
 } JavaConfig;
 
 /* The ports are main, errors, faults and then the targets. The JVM ends with a block for one of the
@@ -92,6 +94,7 @@ static const Option java_options[] = {
      .size = sizeof(JavaInput), .help = "Side inputs."},
     {OPTION(JavaConfig, targets, OPT_TEXT), .list = true,
      .help = "Names for findTargetRowSet. Each is a port; so is `faults`, for putError."},
+    {OPTION_TIME_LIMIT(JavaConfig)},
     {0},
 };
 
@@ -214,6 +217,7 @@ describe_setup(Step *step, Buf *setup)
         }
     wire_add_text(setup, step->name);
     wire_add_count(setup, config->clear);
+    wire_add_count(setup, (size_t)config->time_limit);
     add_pairs(setup, &variables);
     add_pairs(setup, &config->parameters);
     for (int i = 0; i < step->inputs.count; i++) {

@@ -52,8 +52,9 @@ add_csv_columns(const Guess *guess, Node *reader)
         const Format *format = &found.format;
         bool marked = found.spelling && (format->decimal_mark || format->group_mark ||
                                          member->scalars.separator == ';');
-        if (found.doubt)
-            log_line("column '%s' is left as text: %s", member->key.ptr, found.doubt);
+        if (found.doubt || found.amount)
+            log_line("column '%s' is left as text: %s", member->key.ptr,
+                     found.doubt ? found.doubt : found.amount);
         if (type.kind == TYPE_TEXT || (!format->mask && !marked)) {
             node_add_text(columns, name, TYPE_NAME(type));
             continue;

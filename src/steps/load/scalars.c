@@ -166,6 +166,27 @@ scalars_add_numbers(Scalars *scalars, Arena *arena, const Column *column, size_t
         }
 }
 
+/* Whether it is a number but for a currency, a percent sign or an accountant's minus. */
+static bool
+is_amount(Str text)
+{
+    static const char *const marks[] = {"$", "€", "£", "¥", "₹", "%", "(", ")", "−", "-"};
+    Str bare = str_trim(text);
+    for (size_t before = 0; before != bare.len;) {
+        before = bare.len;
+        for (size_t i = 0; i < COUNT_OF(marks); i++) {
+            Str mark = str_of(marks[i]);
+            bare = str_slice(bare, str_starts_with(bare, mark) ? mark.len : 0, bare.len);
+            bare.len -= str_ends_with(bare, mark) ? mark.len : 0;
+            bare = str_trim(bare);
+        }
+    }
+    Inference alone = {0};
+    infer_observe(&alone, bare);
+    return bare.len && bare.len < str_trim(text).len &&
+           !(alone.point.refused && alone.comma.refused);
+}
+
 void
 scalars_add_text(Scalars *scalars, const Column *column, size_t rows, char separator)
 {
@@ -177,12 +198,17 @@ scalars_add_text(Scalars *scalars, const Column *column, size_t rows, char separ
     for (size_t row = 0; row < rows && !infer_is_text(inference); row++) {
         infer_observe(inference, column->texts[row]);
         scalars->past_microseconds |= is_past_microseconds(column->texts[row]);
+        Str text = column->texts[row];
+        if (infer_is_text(inference) && text.len < sizeof scalars->amount && is_amount(text))
+            memcpy(scalars->amount, text.ptr, text.len);
     }
 }
 
 void
 scalars_merge(Scalars *into, const Scalars *other)
 {
+    if (!infer_is_text(&into->inference))
+        memcpy(into->amount, other->amount, sizeof into->amount);
     infer_merge(&into->inference, &other->inference);
     into->numbers = extent_join(into->numbers, other->numbers);
     into->typed = extent_join(into->typed, other->typed);
@@ -258,7 +284,12 @@ scalars_type(Arena *arena, const Scalars *scalars, Spellings given)
                          inferred.doubt,
                          format->mask,
                          inference->example,
-                         by_file};
+                         .by_file = by_file};
+    if (*scalars->amount)
+        result.amount = arena_printf(arena,
+                                     "'%s' is not a plain number; to read it as one, give the "
+                                     "column a type and a `format` in a pipeline",
+                                     SHOW(str_of(scalars->amount)));
     if (!by_file && type_is_number(inferred.type) &&
         (format->group_mark || inferred.type.kind != TYPE_INT))
         result.spelling = format->decimal_mark ? "comma" : "point";

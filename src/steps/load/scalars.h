@@ -21,6 +21,7 @@ typedef struct {
     bool past_microseconds; /* which is as far as databases go */
     char separator;
     size_t longest_bytes;
+    char amount[INFER_EXAMPLE_BYTES]; /* the value that made it text, if that is such as $7.25 */
 } Scalars;
 
 /* A JSON string's content, and any other JSON scalar but null. */
@@ -41,6 +42,7 @@ typedef struct {
      */
     const char *spelling;
     const char *example; /* of a doubt */
+    const char *amount;  /* or NULL: why a column of amounts is text, and what to do */
     bool by_file;        /* each file has its own format, which scalars_add_file gave */
 } ScalarType;
 

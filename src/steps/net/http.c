@@ -5,6 +5,7 @@
 #include "base/percent.h"
 #include "base/utf8.h"
 #include "data/json_text.h"
+#include "engine/outage.h"
 #include "io/encoding.h"
 #include "steps/common/step_expr.h"
 
@@ -259,8 +260,17 @@ decode(Arena *arena, const char *encoding, HttpExchange *answer, Error *err)
     return st;
 }
 
-static void
-put_answer(Task *task, HttpExchange *answer, Column **columns, size_t row)
+/* The server is failing or busy, or does not accept our login. */
+static bool
+is_outage(const HttpExchange *answer)
+{
+    int64_t status = answer->status;
+    return answer->is_outage || status >= 500 || status == 401 || status == 407 || status == 408 ||
+           status == 429;
+}
+
+static Status
+put_answer(Task *task, Batch *batch, HttpExchange *answer, Column **columns, size_t row, Error *err)
 {
     const HttpConfig *config = task->step->config;
     bool is_good = !answer->failure && answer->status / 100 == 2;
@@ -275,15 +285,19 @@ put_answer(Task *task, HttpExchange *answer, Column **columns, size_t row)
     if (!answer->failure && *config->as && !config->binary &&
         decode(task->arena, config->encoding, answer, &error) != OK)
         answer->failure = arena_text(task->arena, str_of(error.message));
-    if (answer->failure && !config->reached_column)
+    if (answer->failure && !config->reached_column) {
+        if (is_outage(answer))
+            return task_note_outage(task, batch, row, config->url_column, answer->failure, err);
         row_errors_add(&task->errors, row, config->url_column, "%s", answer->failure);
+    }
     if (answer->failure)
-        return;
+        return OK;
     column_put(columns[CONTENT], row, (Value){.text = answer->content});
     column_put(columns[STATUS], row, (Value){.integer = answer->status});
     column_put(columns[TIME], row, (Value){.integer = answer->elapsed_ms});
     if (config->headers_column)
         column_put(columns[HEADERS], row, (Value){.text = headers_json(task->arena, answer->head)});
+    return OK;
 }
 
 static const Column **
@@ -311,7 +325,7 @@ send_rows(Task *task, Batch *batch, const Column *const *values, bool only_reads
         TRY(http_perform(&((Http *)task->step->state)->client, &config->options, task->arena,
                          exchanges, batch->rows, err));
         for (size_t row = 0; row < batch->rows; row++)
-            put_answer(task, &exchanges[row], columns, row);
+            TRY(put_answer(task, batch, &exchanges[row], columns, row, err));
     }
     Batch *out = batch_extend(batch, step_output(task->step)->count - batch->count);
     for (int i = 0, slot = batch->count; i < ANSWER_COUNT; i++)

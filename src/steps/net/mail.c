@@ -1,4 +1,5 @@
 /* mail: sends a message for each row, in order. */
+#include "engine/outage.h"
 #include "steps/common/mail_options.h"
 #include "steps/common/step_expr.h"
 
@@ -95,7 +96,10 @@ mail_push(Task *task, Batch *batch, Error *err)
     TRY(task_wait_turn(task, err));
     for (size_t row = 0; row < batch->rows; row++) {
         Status st = send_row(task, batch_slice(batch, row, 1), err);
-        TRY(st == ERR_ROW ? OK : st);
+        if (st == ERR_RUN)
+            TRY(task_note_outage(task, batch, row, NULL, err->message, err));
+        else if (st != ERR_ROW)
+            TRY(st);
         task->step->counters.rows_written += st == OK;
         if (st == ERR_ROW)
             row_errors_add(&task->errors, row, NULL, "%s", err->message);

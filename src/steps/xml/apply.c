@@ -5,6 +5,7 @@
 #include "io/xml.h"
 #include "steps/common/step_expr.h"
 
+#include <inttypes.h>
 #include <libxslt/security.h>
 #include <libxslt/transform.h>
 #include <libxslt/xsltutils.h>
@@ -22,6 +23,7 @@ DYNLIB_DEFINE(libxslt, "libxslt.so.1", LIBXSLT_FUNCTIONS)
 typedef struct {
     const char *xml, *file, *as;
     bool binary;
+    int64_t work_limit;
 } ApplyConfig;
 
 typedef struct {
@@ -55,6 +57,8 @@ static const Option transform_options[] = {
     {OPTION(ApplyConfig, as, OPT_TEXT), .fallback = "result", .help = "The column to add."},
     {OPTION(ApplyConfig, binary, OPT_BOOL),
      .help = "Keeps the result as bytes, in the stylesheet's encoding."},
+    {OPTION(ApplyConfig, work_limit, OPT_INT), .fallback = "1000", .min = 1, .max = INT32_MAX,
+     .help = "Millions of XSLT or XPath operations that one document may take."},
     {0},
 };
 
@@ -154,6 +158,8 @@ transform(Task *task, xmlDoc *document, Str *result, Error *err)
     xsltTransformContext *context = libxslt.xsltNewTransformContext(state->stylesheet, document);
     if (!context || libxslt.xsltSetCtxtSecurityPrefs(state->rules, context) != 0)
         mem_exhausted();
+    unsigned long limit = (unsigned long)config->work_limit * 1000000;
+    context->opLimit = context->xpathCtxt->opLimit = limit;
     xmlDoc *made =
         libxslt.xsltApplyStylesheetUser(state->stylesheet, document, NULL, NULL, NULL, context);
     xmlChar *bytes = NULL;
@@ -163,7 +169,13 @@ transform(Task *task, xmlDoc *document, Str *result, Error *err)
     *result = arena_str(task->arena, (Str){(const char *)bytes, (size_t)size});
     xml_free(bytes);
     libxml.xmlFreeDoc(made);
+    bool is_spent = context->opCount >= limit || context->xpathCtxt->opCount >= limit;
     libxslt.xsltFreeTransformContext(context);
+    if (is_spent)
+        return error_set(err, ERR_RUN,
+                         "%s took more than its work_limit of %" PRId64
+                         " million operations on one document",
+                         config->file, config->work_limit);
     if (is_done && !config->binary && !utf8_is_valid(result->ptr, result->len))
         return error_set(err, ERR_ROW, "the result is not UTF-8; let %s write that", config->file);
     return is_done ? OK : error_set(err, ERR_ROW, "%s fails on the document", config->file);

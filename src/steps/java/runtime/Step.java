@@ -29,7 +29,8 @@ abstract class TransformClassBase {
         stepTargets = new java.util.HashMap<>();
     private static final java.util.List<RowSet> stepPorts = new java.util.ArrayList<>();
     private static RowSet mainInput;
-    private static long rowsTaken, rowsGiven, errorCount;
+    private static long rowsTaken, rowsGiven, errorCount, timeLimit;
+    private static final java.util.concurrent.atomic.AtomicLong rowsMoved = new java.util.concurrent.atomic.AtomicLong();
     private static boolean clearsRows, hasStopped;
 
     protected boolean first = true;
@@ -54,7 +55,14 @@ abstract class TransformClassBase {
         return row;
     }
 
-    public Object[] getRowFrom(RowSet input) throws KettleStepException { return input.reader.row(input.schema); }
+    public Object[] getRowFrom(RowSet input) throws KettleStepException {
+        Object[] row = input.reader.row(input.schema);
+        if (row != null) noteProgress();
+        return row;
+    }
+
+    private static void noteProgress() { rowsMoved.setOpaque(rowsMoved.getPlain() + 1); }
+
     public RowMetaInterface getInputRowMeta() { return data.inputRowMeta; }
     public RowSet findInfoRowSet(String tag) throws KettleException { return tagged(stepInputs, tag); }
     public RowSet findTargetRowSet(String tag) throws KettleException { return tagged(stepTargets, tag); }
@@ -88,6 +96,7 @@ abstract class TransformClassBase {
             throw new KettleStepException("a row has " + schema.size() + " fields, but the step declares " + target.schema.size());
         target.writer.row(target.schema, row);
         rowsGiven++;
+        noteProgress();
     }
 
     public void putError(RowMetaInterface schema, Object[] row, long count, String message, String field, String code)
@@ -158,6 +167,7 @@ abstract class TransformClassBase {
         WireReader setup = new WireReader(files[0]);
         stepName = setup.text();
         clearsRows = setup.count() != 0;
+        timeLimit = setup.count();
         stepVariables = setup.pairs();
         stepParameters = setup.pairs();
         for (int i = 2; i < files.length; i++) {
@@ -199,16 +209,41 @@ abstract class TransformClassBase {
         return place + failure;
     }
 
+    /** Ends the JVM once the code has computed for too long without taking or giving a row. */
+    private static void watch(Thread main, java.io.OutputStream out) {
+        for (long seen = -1, since = 0;; java.util.concurrent.locks.LockSupport.parkNanos(250_000_000)) {
+            long now = java.lang.management.ManagementFactory.getThreadMXBean().getThreadCpuTime(main.getId());
+            long moved = rowsMoved.get();
+            if (seen != moved) since = now;
+            seen = moved;
+            if (now - since < timeLimit * 1_000_000_000) continue;
+            Throwable failure = new KettleException("the code computed for more than its time_limit of " + timeLimit + " s on one row");
+            failure.setStackTrace(main.getStackTrace());
+            synchronized (out) {
+                report(failure, out);
+                WireWriter.block(out, WireWriter.END, 0, new byte[0], 0);
+                Runtime.getRuntime().halt(0);
+            }
+        }
+    }
+
+    private static void report(Throwable failure, java.io.OutputStream out) {
+        byte[] text = describeFailure(failure).getBytes(java.nio.charset.StandardCharsets.UTF_8);
+        WireWriter.block(out, WireWriter.FAILED, 0, text, text.length);
+    }
+
     /** The files are the setup, the output and then each input. */
     static void launch(String[] files) {
         try (java.io.OutputStream out = new java.io.FileOutputStream(files[1])) {
             readSetup(files, out);
+            Thread main = Thread.currentThread(), watcher = new Thread(() -> watch(main, out));
+            watcher.setDaemon(true);
+            watcher.start();
             try {
                 runToTheEnd();
                 for (RowSet port : stepPorts) port.writer.flush();
             } catch (Throwable failure) {
-                byte[] text = describeFailure(failure).getBytes(java.nio.charset.StandardCharsets.UTF_8);
-                WireWriter.block(out, WireWriter.FAILED, 0, text, text.length);
+                report(failure, out);
             }
             WireWriter.block(out, WireWriter.END, 0, new byte[0], 0);
         } catch (java.io.IOException e) {

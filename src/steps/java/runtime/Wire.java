@@ -150,8 +150,10 @@ class WireWriter {
 
     static void block(java.io.OutputStream out, int port, int rows, byte[] bytes, int size) {
         try {
-            out.write(allocate(12).putInt(port).putInt(rows).putInt(size).array());
-            out.write(bytes, 0, size);
+            synchronized (out) {
+                out.write(allocate(12).putInt(port).putInt(rows).putInt(size).array());
+                out.write(bytes, 0, size);
+            }
         } catch (java.io.IOException e) {
             System.err.println("cannot write a temporary file: " + e.getMessage());
             Runtime.getRuntime().halt(1);
