@@ -40,7 +40,7 @@ elseif(SAMOVAR_TSAN)
   add_compile_options(-O1 -g1 -fsanitize=thread)
   add_link_options(-fsanitize=thread)
 elseif(SAMOVAR_SANITIZE)
-  add_compile_options(-O1 -fno-omit-frame-pointer ${sanitizers})
+  add_compile_options(-O1 -g1 -fno-omit-frame-pointer ${sanitizers})
   # Only when linked statically do both runtimes honour log_path; the tests read those logs.
   # ASan must find __cxa_throw at start-up, before a C++ library is loaded with dlopen.
   add_link_options(${sanitizers} -static-libasan -static-libubsan
