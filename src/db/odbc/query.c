@@ -274,7 +274,10 @@ void
 odbc_query_close(DbQuery *query)
 {
     OdbcQuery *state = query->state;
-    if (state->statement)
+    if (state->statement) {
+        /* Only this makes psqlODBC free the columns of a statement that never ran. */
+        libodbc.SQLFreeStmt(state->statement, SQL_CLOSE);
         libodbc.SQLFreeHandle(SQL_HANDLE_STMT, state->statement);
+    }
     arena_free(&state->parameters);
 }
