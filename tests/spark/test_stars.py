@@ -8,11 +8,17 @@ import re
 
 import pytest
 
-from tests.spark.test_tasks import spark  # noqa: F401
+from support.runner import ROOT
 from tests.star.test_differential import FACT_KEYS, make_feeds, make_star, model_of
 
 SPARK = ["--spark", "local", "--split-size", "8K"]
 SHARED = re.compile(r".*the cluster resolved (\d+) of \d+ rows, with keys assigned from (\d+)\n")
+
+
+@pytest.fixture
+def spark(samovar):
+    samovar.env.update(SPARK_HOME=str(ROOT / "tests/spark/local"), SAMOVAR_BLOCK_SIZE="700")
+    return samovar
 
 
 def write_feed(spark, rows):
