@@ -37,6 +37,11 @@ def shared():
     return SHARED
 
 
+def pytest_collection_modifyitems(items):
+    """The browser's tests are long, and if they came last one worker would be left with them."""
+    items.sort(key=lambda item: not item.nodeid.startswith("tests/web/"))
+
+
 def pytest_collect_file(file_path, parent):
     if file_path.suffix == ".test":
         return CaseFile.from_parent(parent, path=file_path)

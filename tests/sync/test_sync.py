@@ -142,10 +142,12 @@ def test_two_tables_never_land_in_one(samovar, postgres, sqlite, duckdb, mysql):
     long = "x" * 63
     mysql.sql(f"create table {long}a (id int primary key); create table {long}b like {long}a")
     for origin, tables, target in [(postgres, "t,b.t", mysql), (postgres, '"T",t', sqlite),
-                                   (postgres, '"T",t', duckdb),
-                                   (mysql, f"{long}a,{long}b", postgres)]:
+                                   (postgres, '"T",t', duckdb)]:
         assert "would both go to" in samovar.run("sync", "--from", origin.url, "--to", target.url,
                                                  "--table", tables, "--delete", status=1).stderr
+    assert "would cut the name" in samovar.run("sync", "--from", mysql.url, "--to", postgres.url,
+                                               "--table", f"{long}a,{long}b", status=2).stderr
+    assert postgres.sql("select tablename from pg_tables where tablename like 'x%'") == []
 
 
 def test_verify_sees_what_a_trigger_changed(samovar, source, sqlite):
