@@ -1,6 +1,7 @@
 """The manual's examples that name a server. Each is pointed at a scratch one, or at a mock."""
 
 import json
+import re
 from urllib.parse import quote
 
 from docs.examples import also, shows
@@ -113,11 +114,26 @@ def test_readme(example, samovar, mysql):
         (2, 7, 4, 7 * 199 * 100)]
 
 
-@shows("docs/scale.md", "samovar check")
-def test_spark(example, samovar):
-    """On the stand-in for Spark; tests/spark/test_cluster.py uses a real one."""
+def use_stand_in_for_spark(samovar):
+    """tests/spark/test_cluster.py uses a real one."""
     samovar.env.update(SPARK_HOME=str(ROOT / "tests/spark/local"),
                        SPARK_JOBS=str(samovar.folder / "jobs"))
+
+
+@shows("docs/scale.md", "star: the cluster")
+def test_summary_of_a_star_on_spark(example, samovar):
+    """The page's counts are the benchmark's; here there are three rows of two members."""
+    use_stand_in_for_spark(samovar)
+    example.write("in.csv", "id,shop", "1,a", "2,a", "3,b")
+    example.write("star.yml", "steps:", "- read: in.csv",
+                  "- {star: fact, key: id, dimensions: {dim_shop: {key: shop}}}")
+    summary = samovar.run("run", "star.yml", "--spark", "local").stderr
+    assert re.sub(r"\d+", "{}", example.text).format(3, 3, 2) in summary
+
+
+@shows("docs/scale.md", "samovar check")
+def test_spark(example, samovar):
+    use_stand_in_for_spark(samovar)
     example.write("orders.csv", "id,total", "2,5", "1,7")
     example.write("orders.yml", "steps:", "- {read: orders.csv, name: orders}", "- sort: id",
                   "- {window: [], add: {so_far: running_sum(total)}}", "- write: out.csv")
