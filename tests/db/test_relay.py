@@ -22,8 +22,8 @@ def misplaced(samovar, expected=f"CASE WHEN n % 7 > 0 THEN {LABEL.format('n')} E
 
 
 def load(samovar, **options):
-    samovar.write("p.yml", "steps:\n- {read: in/a.csv, header: false, columns: {n: int, label: text}}"
-                           "\n- write_table: t\n")
+    samovar.write("p.yml", "steps:\n- {read: in/a.csv, header: false, "
+                           "columns: {n: int, label: text}}\n- write_table: t\n")
     return samovar.run("run", "p.yml", "--threads", "4", **options)
 
 

@@ -23,7 +23,7 @@ def test_case_and_length_of_mixed_scripts(samovar):
 
 
 def test_a_constant_list_is_one_in_a_column(samovar):
-    lists = ["a;b", "a;", ";a", "a;;b", ";", "it's", "a\\;b", "", "a b; a", ";".join("abcdefghijkl")]
+    lists = ["a;b", "a;", ";a", "a;;b", ";", "it's", "a\\;b", "", "a b; a", ";".join("abcdefghijl")]
     rows = [{"t": text, **{f"l{i}": each for i, each in enumerate(lists)}}
             for text in ["a", "b", "", " a", "A", "it's", "a;b", "l", None]]
     tests = {}
