@@ -22,8 +22,11 @@ def misplaced(samovar, expected=f"CASE WHEN n % 7 > 0 THEN {LABEL.format('n')} E
 
 
 def load(samovar, **options):
+    """The rows are made wide, so that the relay starts after one row group."""
+    padding = ", ".join(f"p{i}: n" for i in range(15))
     samovar.write("p.yml", "steps:\n- {read: in/a.csv, header: false, "
-                           "columns: {n: int, label: text}}\n- write_table: t\n")
+                           "columns: {n: int, label: text}}\n"
+                           f"- compute: {{{padding}}}\n- write_table: t\n")
     return samovar.run("run", "p.yml", "--threads", "4", **options)
 
 

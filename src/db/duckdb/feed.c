@@ -4,7 +4,7 @@
  * order sent, and one statement, INSERT ... SELECT * FROM samovar_feed(n), takes them from the
  * queue on a thread of its own. So DuckDB compresses and writes while the workers parse, and rows
  * keep their order. A small load never starts the thread: its statement runs when it is flushed.
- * A large one goes on, after its first row group, as a relay (relay.h).
+ * A large one goes on, after its first row groups, as a relay (relay.h).
  *
  * A connection runs one statement at a time. While one load's is running the others queue, and the
  * first whose queue is full ends that statement and starts its own. */
@@ -14,6 +14,7 @@
 
 #define START_BYTES ((size_t)1 << 20)
 #define QUEUE_BYTES ((size_t)8 << 20)
+#define RELAY_BYTES ((size_t)16 << 20) /* of values; a relay takes some 10 ms to set up */
 #define TAKE_OVER_BYTES ((size_t)32 << 20)
 
 typedef struct {
@@ -144,7 +145,11 @@ fill_vectors(void *context, const duckdb_vector *vectors, size_t *rows, Error *e
 static bool
 awaits_relay(const DuckFeed *feed)
 {
-    return feed->may_relay && feed->scanned_rows == DUCK_ROW_GROUP_ROWS;
+    size_t row_bytes = 0;
+    for (int i = 0; i < feed->source.count; i++)
+        row_bytes += duck_type_width(&feed->source.types[i]);
+    return feed->may_relay && feed->scanned_rows % DUCK_ROW_GROUP_ROWS == 0 &&
+           feed->scanned_rows * row_bytes >= RELAY_BYTES;
 }
 
 static void
