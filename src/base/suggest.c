@@ -28,6 +28,24 @@ edit_distance(Str a, Str b)
     return cost[a.len][b.len];
 }
 
+/* Whether the typo is what other tools call `name`. */
+static bool
+is_other_word(const char *typo, const char *name)
+{
+    static const char *const words[][2] = {
+        {"order_by", "sort"},   {"order", "sort"},      {"where", "filter"},
+        {"mean", "avg"},        {"average", "avg"},     {"std", "stddev"},
+        {"merge", "join"},      {"unique", "distinct"}, {"dedupe", "distinct"},
+        {"explode", "flatten"}, {"unnest", "flatten"},  {"aggregate", "group"},
+        {"derive", "compute"},  {"mutate", "compute"},  {"melt", "unpivot"},
+        {"head", "limit"},      {"sep", "delimiter"},   {"separator", "delimiter"},
+    };
+    for (size_t i = 0; i < COUNT_OF(words); i++)
+        if (text_equal_nocase(typo, words[i][0]) && text_equal(name, words[i][1]))
+            return true;
+    return false;
+}
+
 Suggestion
 suggest_for(const char *typo)
 {
@@ -43,7 +61,7 @@ suggest_offer(Suggestion *suggestion, const char *name)
     Str typo = str_of(suggestion->typo), valid = str_of(name);
     if (typo.len > LONGEST || valid.len > LONGEST)
         return;
-    size_t distance = edit_distance(typo, valid);
+    size_t distance = is_other_word(suggestion->typo, name) ? 0 : edit_distance(typo, valid);
     if (distance < suggestion->best_distance && distance < MAX(typo.len, valid.len)) {
         suggestion->best = name;
         suggestion->best_distance = distance;

@@ -184,15 +184,23 @@ add_action(const Cli *cli, const char *topic, Suggestion *guess, Buf *out)
     }
 }
 
-/* Adds the steps that the topic names; `read` and `write` stand for several. */
+/* Whether it is either half of the name of a step such as read_csv. */
+static bool
+is_verb_or_format(const StepType *type, const char *topic)
+{
+    Str format = str_of(type->name), verb;
+    return type->extensions && str_split(&format, '_', &verb) &&
+           (str_equal(verb, str_of(topic)) || str_equal(format, str_of(topic)));
+}
+
+/* Adds the steps that the topic names; `read`, `write` and a format stand for several. */
 static void
 add_steps(const Cli *cli, const char *topic, Suggestion *guess, Buf *out)
 {
     for (const StepType *const *type = cli->settings.step_types; *type; type++) {
         const char *name = (*type)->name;
         suggest_offer(guess, name);
-        if (!text_equal(name, topic) &&
-            !((*type)->extensions && str_equal((Str){name, strcspn(name, "_")}, str_of(topic))))
+        if (!text_equal(name, topic) && !is_verb_or_format(*type, topic))
             continue;
         buf_add_text(out, out->len ? "\n" : "");
         add_section(cli->arena, out, name, (*type)->help, (*type)->options);

@@ -57,10 +57,10 @@ init(Cli *cli, Error *err)
         return st;
     }
     if (!cli->settings.quiet)
-        log_line("Wrote a starter project to %s. In that folder, try:\n"
+        log_line("Wrote a starter project to %s; there, try:\n"
                  "  samovar run nightly.yml    # loads the orders into a star, and reports on it\n"
                  "  samovar serve              # shows the same files in the designer",
-                 folder);
+                 text_equal(folder, ".") ? "this folder" : folder);
     return OK;
 }
 

@@ -7,6 +7,8 @@
 #include "cli/report.h"
 #include "cli/spark.h"
 
+#include <unistd.h>
+
 static Status
 find_command(const char *name, const Command **command, Error *err)
 {
@@ -21,7 +23,10 @@ find_command(const char *name, const Command **command, Error *err)
         suggest_offer(&guess, (*each)->name);
     }
     error_format(err, "unknown command '%s'", name);
-    suggest_append(&guess, err);
+    if (strchr(name, '.') && access(name, F_OK) == 0)
+        error_append(err, "; put `run` before a pipeline's file, or `load` before a data file");
+    else
+        suggest_append(&guess, err);
     return ERR_USAGE;
 }
 

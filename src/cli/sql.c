@@ -34,6 +34,9 @@ read_source(Cli *cli, SfSource *source, Error *err)
     *source = (SfSource){path, arena_str(cli->arena, str_of(command))};
     if (command)
         return OK;
+    if (path && strchr(path, ' ') && access(path, F_OK) != 0)
+        return error_set(err, ERR_USAGE,
+                         "there is no such file; to run SQL itself, put -c before it");
     return file_slurp(cli->arena, !path || text_equal(path, "-") ? "/dev/stdin" : path,
                       &source->text, err) == OK
                ? OK

@@ -226,7 +226,8 @@ describe(const Cast *cast, Arena *arena, Fault fault, Value value, Error *err)
     describe_cause(cast, fault, shown, err);
     if (cast->rules.inferred)
         error_append(err,
-                     "; the type %s was inferred from earlier rows, so declare this column's type",
+                     "; the type %s was inferred from earlier rows, so declare this column's type"
+                     " (`samovar guess FILE` prints types that fit every row)",
                      TYPE_NAME(cast->to));
 }
 

@@ -90,7 +90,10 @@ unexpected(Parser *parser, const char *wanted)
                          token.text.ptr[0] == '/' ? "comment" : "quote");
     if (token.kind == TOKEN_END)
         return error_set(parser->err, ERR_USAGE, "expected %s, but the expression ends", wanted);
-    return error_set(parser->err, ERR_USAGE, "expected %s, not %s", wanted, SHOW(token.text));
+    return error_set(parser->err, ERR_USAGE, "expected %s, not %s%s", wanted, SHOW(token.text),
+                     str_equal(token.text, STR("&"))   ? "; write `and`"
+                     : str_equal(token.text, STR("!")) ? "; write `not`"
+                                                       : "");
 }
 
 static Status

@@ -68,8 +68,32 @@ text_bad_byte(TextPlace place, char byte, const char *encoding, Error *err)
     return error_set(err, ERR_RUN,
                      "%s, line %" PRId64 ": byte 0x%02X at offset %" PRId64
                      " is not valid %s; give the file's encoding with `encoding` or --encoding, "
-                     "such as windows-1252",
-                     place.name, place.line, (uint8_t)byte, place.offset, encoding);
+                     "such as %s",
+                     place.name, place.line, (uint8_t)byte, place.offset, encoding,
+                     text_equal_nocase(encoding, "windows-1252")
+                         ? "ISO-8859-1, which takes any byte"
+                         : "windows-1252");
+}
+
+/* What a file that starts so is, and what to do with it; NULL if it may be text. */
+static const char *
+describe_binary(Str start)
+{
+    static const struct {
+        size_t offset;
+        const char *signature, *advice;
+    } kinds[] = {
+        {0, "SQLite format 3", "a SQLite database; copy it with `samovar sync --from sqlite:FILE`"},
+        {8, "DUCK", "a DuckDB database; copy it with `samovar sync --from duckdb:FILE`"},
+        {0, "PAR1", "Parquet; say `format: parquet`"},
+        {0, "\xd0\xcf\x11\xe0", "an Office file; for a workbook, say `format: excel`"},
+        {0, "%PDF-", "a PDF document, which cannot be read"},
+    };
+    for (size_t i = 0; i < COUNT_OF(kinds); i++)
+        if (str_starts_with(str_slice(start, MIN(kinds[i].offset, start.len), start.len),
+                            str_of(kinds[i].signature)))
+            return memchr(start.ptr, 0, start.len) ? kinds[i].advice : NULL;
+    return NULL;
 }
 
 Status
@@ -77,6 +101,9 @@ text_check_utf8(Str text, TextPlace place, Error *err)
 {
     if (!text.len || utf8_is_valid(text.ptr, text.len))
         return OK;
+    const char *binary = place.offset ? NULL : describe_binary(text);
+    if (binary)
+        return error_set(err, ERR_RUN, "%s is not text but %s", place.name, binary);
     size_t at = 0;
     for (utf8proc_ssize_t size = 0; size >= 0 && at + (size_t)size < text.len;) {
         at += (size_t)size;

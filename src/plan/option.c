@@ -119,6 +119,10 @@ resolve_connection(const Scope *scope, const char **text, Error *err)
     for (; scope; scope = scope->outer)
         for (int i = 0; i < scope->connections.count; i++)
             suggest_offer(&guess, scope->connections.items[i].name);
+    if (strchr(*text, '.'))
+        return error_set(err, ERR_USAGE,
+                         "no connection '%s'; for a file, write duckdb:%s or sqlite:%s", *text,
+                         *text, *text);
     error_format(err, "no connection '%s' (give it with --connection %s=URL)", *text, *text);
     suggest_append(&guess, err);
     return ERR_USAGE;

@@ -1,6 +1,7 @@
 /* expand_json: typed columns from the JSON in one column. One row in, one row out. */
 #include "engine/spread.h"
 #include "steps/json/documents.h"
+#include "steps/json/unmatched.h"
 
 typedef struct {
     const char *column, *root;
@@ -12,6 +13,7 @@ typedef struct {
 typedef struct {
     JsonInput input;
     JsonColumn *columns;
+    PathUse *uses;
 } ExpandState;
 
 static const Option expand_options[] = {
@@ -54,8 +56,10 @@ expand_bind(Step *step, Error *err)
     TRY(json_input_bind(step, config->column, &config->columns, &config->values, &state->input,
                         err));
     state->columns = NEW_ARRAY(step->arena, JsonColumn, config->columns.count);
+    state->uses = NEW_ARRAY(step->arena, PathUse, config->columns.count);
     for (int i = 0; i < config->columns.count; i++) {
         const JsonColumnSpec *spec = &config->columns.items[i];
+        state->uses[i].name = spec->spec.name;
         TRY(json_spec_path(step, spec, &path, err));
         path = path_under(step->arena, &root, &path);
         TRY(json_spec_bind(step, spec, &config->values, state->input.plan, 0, &path,
@@ -72,10 +76,20 @@ expand_push(Task *task, Batch *batch, Error *err)
     const JsonShredder *shredder = json_input_shred(task, &state->input, batch);
     Slot *added;
     Batch *out = json_input_widen(&state->input, batch, config->columns.count, &added);
-    for (int i = 0; i < config->columns.count; i++)
+    for (int i = 0; i < config->columns.count; i++) {
         added[i] =
             (Slot){json_column_read(&state->columns[i], task->arena, shredder, &task->errors)};
+        path_use_add_column(&state->uses[i], added[i].column, batch->rows, &task->errors);
+    }
     return task_emit_valid(task, batch, out, err);
+}
+
+static Status
+expand_finish(Step *step, Error *err)
+{
+    const ExpandConfig *config = step->config;
+    path_uses_note(step, "column", ((ExpandState *)step->state)->uses, config->columns.count);
+    return OK;
 }
 
 const StepType step_type_expand_json = {
@@ -87,6 +101,7 @@ const StepType step_type_expand_json = {
     .local_size = sizeof(JsonWorker),
     .bind = expand_bind,
     .push = expand_push,
+    .finish = expand_finish,
     .close_local = json_worker_close,
     .spread = spread_rows,
 };

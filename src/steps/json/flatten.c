@@ -5,6 +5,7 @@
 #include "engine/spread.h"
 #include "steps/json/documents.h"
 #include "steps/json/levels.h"
+#include "steps/json/unmatched.h"
 
 typedef enum { SIBLINGS_CROSS, SIBLINGS_ZIP } Siblings;
 
@@ -21,6 +22,7 @@ typedef struct {
     JsonInput input;
     FlatLevels levels;
     JsonColumn *columns; /* one that gives a position or a key has only a name, level and cast */
+    PathUse *column_uses, *level_uses;
 } FlattenState;
 
 static const Option flat_column_options[] = {
@@ -142,6 +144,21 @@ note_only_array(Step *step)
     state->input.array_field = first->container_field;
 }
 
+static void
+name_uses(Step *step)
+{
+    const FlattenConfig *config = step->config;
+    FlattenState *state = step->state;
+    state->column_uses = NEW_ARRAY(step->arena, PathUse, config->columns.count);
+    for (int i = 0; i < config->columns.count; i++)
+        if (!marked_level(&config->columns.items[i]))
+            state->column_uses[i].name = state->columns[i].name;
+    state->level_uses = NEW_ARRAY(step->arena, PathUse, state->levels.count);
+    for (int i = 1; i < state->levels.count; i++)
+        if (*state->levels.items[i].name)
+            state->level_uses[i].name = state->levels.items[i].name;
+}
+
 static Status
 flatten_bind(Step *step, Error *err)
 {
@@ -155,6 +172,7 @@ flatten_bind(Step *step, Error *err)
     for (int i = 0; i < config->columns.count; i++)
         TRY(bind_column(step, &config->columns.items[i], &state->columns[i], err));
     note_only_array(step);
+    name_uses(step);
     return OK;
 }
 
@@ -216,7 +234,8 @@ read_column(Task *task, const JsonShredder *shredder, int index)
 {
     const FlattenConfig *config = task->step->config;
     const JsonColumnSpec *spec = &config->columns.items[index];
-    const JsonColumn *column = &((const FlattenState *)task->step->state)->columns[index];
+    const FlattenState *state = task->step->state;
+    const JsonColumn *column = &state->columns[index];
     const JsonTable *table = json_shredder_table(shredder, column->level);
     RowErrors errors = {.arena = task->arena};
     const Column *values =
@@ -224,6 +243,7 @@ read_column(Task *task, const JsonShredder *shredder, int index)
             ? cast_apply(column->cast, task->arena, read_marks(task->arena, spec, table),
                          table->count, column->name, &errors)
             : json_column_read(column, task->arena, shredder, &errors);
+    path_use_add_column(&state->column_uses[index], values, table->count, &errors);
     blame_documents(task, shredder, column->level, &errors);
     return values;
 }
@@ -263,8 +283,12 @@ flatten_push(Task *task, Batch *batch, Error *err)
     const FlattenConfig *config = task->step->config;
     const FlattenState *state = task->step->state;
     const JsonShredder *shredder = json_input_shred(task, &state->input, batch);
-    for (int i = 1; i < state->levels.count; i++)
-        check_containers(task, shredder, &state->levels.items[i]);
+    for (int i = 1; i < state->levels.count; i++) {
+        const FlatLevel *level = &state->levels.items[i];
+        check_containers(task, shredder, level);
+        path_use_add(&state->level_uses[i], json_shredder_table(shredder, level->parent)->count,
+                     json_shredder_table(shredder, i)->count);
+    }
     const Column **values = RAW_ARRAY(task->arena, const Column *, config->columns.count);
     for (int i = 0; i < config->columns.count; i++)
         values[i] = read_column(task, shredder, i);
@@ -286,6 +310,16 @@ flatten_push(Task *task, Batch *batch, Error *err)
     return OK;
 }
 
+static Status
+flatten_finish(Step *step, Error *err)
+{
+    const FlattenConfig *config = step->config;
+    const FlattenState *state = step->state;
+    path_uses_note(step, "level", state->level_uses, state->levels.count);
+    path_uses_note(step, "column", state->column_uses, config->columns.count);
+    return OK;
+}
+
 const StepType step_type_flatten = {
     .name = "flatten",
     .help = "Makes a row of each element of nested arrays, or member of objects, with values from "
@@ -296,6 +330,7 @@ const StepType step_type_flatten = {
     .local_size = sizeof(JsonWorker),
     .bind = flatten_bind,
     .push = flatten_push,
+    .finish = flatten_finish,
     .close_local = json_worker_close,
     .spread = spread_rows,
 };

@@ -3,6 +3,7 @@
 #include "steps/json/documents.h"
 #include "steps/json/sample.h"
 #include "steps/json/slices.h"
+#include "steps/json/unmatched.h"
 
 typedef struct {
     FileFeedConfig files;
@@ -23,6 +24,9 @@ typedef struct {
     int others_field;
     const Step *consumer; /* whose shredder reads the documents; see documents.h */
     JsonLayout slices;    /* how to cut inside documents, if its root has steps; see slices.h */
+    PathUse *uses;
+    atomic_int blocks_open;
+    atomic_bool all_claimed, has_ended;
 } ReadJsonState;
 
 typedef struct {
@@ -171,10 +175,12 @@ emit_records(Parse *parse, Error *err)
     }
     if (state->inferred)
         check_for_new_keys(task, records);
-    for (int i = 0; i < state->columns.count; i++)
-        batch_set(out, slot++,
-                  json_column_read(&state->columns.items[i], task->arena, records->shredder,
-                                   &task->errors));
+    for (int i = 0; i < state->columns.count; i++) {
+        const Column *values = json_column_read(&state->columns.items[i], task->arena,
+                                                records->shredder, &task->errors);
+        path_use_add_column(&state->uses[i], values, raw->rows, &task->errors);
+        batch_set(out, slot++, values);
+    }
     file_feed_fill_columns(state->feed, parse->block, out);
     task->step->counters.rows_read += records->texts.count;
     return task_emit_valid(task, raw, out, err);
@@ -311,6 +317,9 @@ read_json_bind(Step *step, Error *err)
     if (config->as)
         schema_add(step->arena, step_output(step), config->as, TYPE_OF(TYPE_JSON));
     TRY(config->as || config->columns.count ? bind_declared(step, err) : bind_inferred(step, err));
+    state->uses = NEW_ARRAY(step->arena, PathUse, state->columns.count);
+    for (int i = 0; i < config->columns.count; i++)
+        state->uses[i].name = state->columns.items[i].name;
     return file_feed_add_columns(state->feed, err);
 }
 
@@ -354,16 +363,34 @@ read_json_open(Step *step, Error *err)
     return OK;
 }
 
+/* A source has no call after its last block, so whichever worker comes last does this. */
+static void
+note_if_ended(Step *step)
+{
+    ReadJsonState *state = step->state;
+    if (state->all_claimed && !state->blocks_open && !atomic_exchange(&state->has_ended, true))
+        path_uses_note(step, "column", state->uses, state->columns.count);
+}
+
 static Status
 read_json_claim(Task *task, bool *claimed, Error *err)
 {
-    return file_feed_claim(((ReadJsonState *)task->step->state)->feed, task, claimed, err);
+    ReadJsonState *state = task->step->state;
+    TRY(file_feed_claim(state->feed, task, claimed, err));
+    state->blocks_open += *claimed;
+    state->all_claimed = !*claimed;
+    note_if_ended(task->step);
+    return OK;
 }
 
 static Status
 read_json_produce(Task *task, Error *err)
 {
-    return file_feed_produce(((ReadJsonState *)task->step->state)->feed, task, err);
+    ReadJsonState *state = task->step->state;
+    TRY(file_feed_produce(state->feed, task, err));
+    state->blocks_open--;
+    note_if_ended(task->step);
+    return OK;
 }
 
 const StepType step_type_read_json = {
