@@ -6,6 +6,8 @@
 
 #include <inttypes.h>
 
+enum { LONG_SAMPLE_BYTES = 16 << 20 };
+
 /* Whether nothing at all depends on what the files hold. */
 static bool
 is_all_declared(const ReadCsvConfig *config)
@@ -321,10 +323,69 @@ declared_nulls(Arena *arena, const ReadCsvConfig *config)
     return (CsvNulls){texts, count, config->quoted_null};
 }
 
+/* Whether it holds guessed fractions with as many places as each needs, such as 1.5 and 2.25. */
+static bool
+has_uneven_places(const CsvReader *reader, Arena *scratch, const SampledFile *file, int index)
+{
+    const ReaderColumn *column = &reader->columns.items[index];
+    size_t places = (size_t)column->field.type.scale;
+    if (!column->field.guessed || !places)
+        return column->field.guessed && column->field.type.kind == TYPE_DOUBLE;
+    const Column *values = reader_sampled_values(scratch, file, index, &column->nulls);
+    for (size_t row = 0; row < file->table.count; row++) {
+        Str text = str_trim(values->texts[row]);
+        if (text.len && (text.len <= places || char_is_digit(text.ptr[text.len - places - 1])))
+            return true;
+    }
+    return false;
+}
+
+/* A program that writes numbers so may give any of them more places further down. */
+static bool
+needs_long_sample(const CsvReader *reader, Arena *scratch, const SampledFiles *sampled)
+{
+    FileList files = {0};
+    Error ignored; /* the sample found them */
+    if (!sampled->count || file_feed_files(reader->feed, &files, &ignored) != OK)
+        return false;
+    int64_t total_bytes = 0;
+    for (int i = 0; i < files.count; i++)
+        total_bytes += files.items[i].size_bytes < 0 ? INT32_MAX : files.items[i].size_bytes;
+    bool is_uneven = false;
+    for (int i = 0; i < reader->columns.count && total_bytes <= LONG_SAMPLE_BYTES; i++)
+        is_uneven = is_uneven || has_uneven_places(reader, scratch, sampled->items, i);
+    return is_uneven;
+}
+
+static bool
+is_cut_short(const FileSample *sample)
+{
+    size_t size_bytes = 0;
+    for (int i = 0; i < sample->count; i++)
+        size_bytes += sample->items[i].text.len;
+    return size_bytes >= CSV_SAMPLE_BYTES ||
+           (size_bytes && !sample->items[sample->count - 1].whole);
+}
+
+static Status
+settle_columns(CsvReader *reader, Arena *scratch, const FileSample *sample, SampledFiles *files,
+               Schema *schema, Error *err)
+{
+    Arena *arena = reader->step->arena;
+    list_columns(reader);
+    TRY(scan_sample(reader, scratch, sample, files, err));
+    keep_good_rows(reader, scratch, files);
+    CsvNulls nulls = declared_nulls(arena, reader->config);
+    for (int i = 0; i < reader->columns.count; i++) {
+        reader->columns.items[i].nulls = nulls;
+        TRY(settle_column(reader, scratch, files, i, LIST_ADD(arena, schema), err));
+    }
+    return OK;
+}
+
 static Status
 settle(CsvReader *reader, Arena *scratch, Schema *schema, Error *err)
 {
-    Arena *arena = reader->step->arena;
     FileSample sample = {0};
     TRY(find_layout(reader, scratch, &sample, err));
     reader->by_name = reader->layout.has_header && reader->config->match != MATCH_POSITION;
@@ -334,14 +395,13 @@ settle(CsvReader *reader, Arena *scratch, Schema *schema, Error *err)
                          "cannot tell whether the first line of %s is a header; say `header: true` "
                          "or `header: false`",
                          sample.items[0].name);
-    list_columns(reader);
     SampledFiles files = {0};
-    TRY(scan_sample(reader, scratch, &sample, &files, err));
-    keep_good_rows(reader, scratch, &files);
-    CsvNulls nulls = declared_nulls(arena, reader->config);
-    for (int i = 0; i < reader->columns.count; i++) {
-        reader->columns.items[i].nulls = nulls;
-        TRY(settle_column(reader, scratch, &files, i, LIST_ADD(arena, schema), err));
+    TRY(settle_columns(reader, scratch, &sample, &files, schema, err));
+    if (is_cut_short(&sample) && needs_long_sample(reader, scratch, &files)) {
+        schema->count -= reader->columns.count;
+        reader->columns.count = reader->notes.count = files.count = 0;
+        TRY(file_feed_sample(reader->feed, LONG_SAMPLE_BYTES, &sample, err));
+        TRY(settle_columns(reader, scratch, &sample, &files, schema, err));
     }
     reader->settled = true;
     return OK;

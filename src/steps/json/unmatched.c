@@ -37,6 +37,6 @@ path_uses_note(Step *step, const char *what, const PathUse *uses, int count)
         buf_printf(&names, " and %d more", unmatched - MOST_NAMES);
     if (unmatched)
         step_note(step, "step '%s': no document has a value for the %s%s %s; check the path",
-                  step->name, what, plural(unmatched), buf_text(&names));
+                  step->name, what, unmatched == 1 ? "" : "s", buf_text(&names));
     buf_free(&names);
 }
