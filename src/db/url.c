@@ -193,7 +193,8 @@ refuse_scheme(Arena *arena, Str scheme, Error *err)
         suggest_offer(&guess, usual_scheme(arena, drivers[i]));
     if (!scheme.len)
         return error_set(err, ERR_USAGE,
-                         "a database is named by a URL such as duckdb:FILE, or by a connection "
+                         "a database is named by a URL such as sqlite:FILE, duckdb:FILE or "
+                         "postgresql://USER@HOST/DATABASE, or by a connection "
                          "that --connection NAME=URL defines");
     error_format(err, "no database driver '%s'", SHOW(scheme));
     suggest_append(&guess, err);

@@ -118,6 +118,26 @@ type_for_files(const StepType *const *types, const Scope *scope, const char *pat
     return found ? found : named;
 }
 
+/* An unknown ending means CSV, but not one that promises another format: writing that would make
+ * a file that nothing opens, or replace a database. */
+static Status
+check_written_ending(const char *path, Error *err)
+{
+    const char *ending = strrchr(basename(path), '.');
+    ending = ending ? ending + 1 : NULL;
+    if (text_is_among_nocase(ending, "duckdb ddb sqlite sqlite3 db"))
+        return error_set(err, ERR_USAGE,
+                         "a .%s file is a database, which `write` would replace with CSV; use "
+                         "`write_table: NAME`, with `connection: duckdb:FILE` or `sqlite:FILE`",
+                         ending);
+    if (text_is_among_nocase(ending, "avro orc arrow feather ods xlsm dbf yml yaml pdf"))
+        return error_set(err, ERR_USAGE,
+                         ".%s files cannot be written; use csv, json, parquet, xlsx or xml, or say "
+                         "`format: csv`",
+                         ending);
+    return OK;
+}
+
 /* `read` and `write` mean the type that `format` names, or else the file's ending. */
 static Status
 resolve_verb(Node *options, const Node *head, const StepType *const *types, const Scope *scope,
@@ -131,6 +151,8 @@ resolve_verb(Node *options, const Node *head, const StepType *const *types, cons
     const char *text = NULL;
     TRY(node_blame(
         source, scope_expand(scope, options->arena, source->text, EXPAND_TEXT, &text, err), err));
+    if (!format && text_equal(head->key, "write"))
+        TRY(node_blame(source, check_written_ending(text, err), err));
     *type = format                          ? type_for_format(types, head->key, str_of(text))
             : text_equal(head->key, "read") ? type_for_files(types, scope, text)
                                             : plan_type_for_path(types, head->key, text);

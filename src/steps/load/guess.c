@@ -7,6 +7,8 @@
 
 #include <unistd.h>
 
+enum { MOST_REPEATED_ELEMENTS = 20 };
+
 typedef struct {
     SourceConfig source;
     bool star;
@@ -120,7 +122,8 @@ count_values(const Shape *shape)
     return values;
 }
 
-/* Finds the array whose elements hold the most values. */
+/* Finds the array whose elements hold the most values. One of plain values, such as tags, must
+ * hold more than what it belongs to, which would be repeated for each. */
 static void
 find_rows(Arena *arena, const Level *level, const Shape *shape, const char *path,
           const Level **best)
@@ -141,7 +144,8 @@ find_rows(Arena *arena, const Level *level, const Shape *shape, const char *path
                          member->key.ptr,
                          arena_printf(arena, "%s[]", below),
                          count_values(member->elements)};
-        *best = inner->values > (*best)->values ? inner : *best;
+        bool is_minor = !inner->rows->objects && inner->values <= count_values(level->rows);
+        *best = !is_minor && inner->values > (*best)->values ? inner : *best;
         if (holds_only(inner->rows, JSON_OBJECT))
             find_rows(arena, inner, inner->rows, inner->path, best);
     }
@@ -191,6 +195,11 @@ add_json_columns(Flattening *flat, const Level *level, const Shape *shape, const
 {
     if (has_level(flat->last, NULL, shape))
         return;
+    if (level != flat->last && shape->elements &&
+        shape->elements->objects > MOST_REPEATED_ELEMENTS * shape->count) {
+        log_line("'%s' is left out: it is a long array that every row would repeat", path);
+        return;
+    }
     if (!holds_only(shape, JSON_OBJECT) || !shape->members.count) {
         add_json_column(flat, level, shape, name ? name : level->name, path);
         return;
