@@ -302,6 +302,11 @@ facts_note(const Facts *facts)
               "%s: %" PRId64 " new fact%s, %" PRId64 " updated, %" PRId64 " unchanged",
               facts->table.shown, facts->new_count, facts->new_count == 1 ? "" : "s",
               facts->updated_count, facts->unchanged_count);
+    if (facts->updated_count > facts->stored_count)
+        step_note(facts->table.step,
+                  "%s: rows of this feed share a key, so later ones replaced earlier ones; if each "
+                  "row is a fact, add columns to the key",
+                  facts->table.shown);
     if (facts->outdated_count)
         step_note(facts->table.step,
                   "%s: passed over %" PRId64 " older row%s for facts with a later %s",
