@@ -1,8 +1,10 @@
 #!/usr/bin/env bash
 # Proves the packages, and a clone, with the checkout out of reach. It runs itself again as root.
-#   prove.sh [--mirror URL] [--readme | --make TARGET]...
+#   prove.sh [--mirror URL] [--keep] [--readme | --make TARGET]...
+#   prove.sh --enter FOLDER SCRIPT
 # The tarball and then the .deb run the main job in a minimal Debian 12, made with debootstrap.
 # --readme also runs `make demo` and `make test` there, in a clone; --make runs just that target.
+# --keep leaves the work folder after a failure. --enter then runs a shell script in that clone.
 set -euo pipefail
 checkout=$(realpath "$(dirname "$0")/../..")
 self=$checkout/tests/packages/prove.sh
@@ -52,6 +54,18 @@ copy_settings() {
     printf '#!/bin/sh\nexit 101\n' | install -m 755 /dev/stdin "$root/usr/sbin/policy-rc.d"
 }
 
+# For a mirror that speaks HTTPS, while ca-certificates is not installed.
+copy_certificates() {
+    install -D -m 644 {,"$root"}/etc/ssl/certs/ca-certificates.crt
+}
+
+mount_system() {
+    mount --bind "$root" "$root"
+    mount -t proc proc "$root/proc"
+    mount --rbind /dev "$root/dev"
+    mount --rbind /sys "$root/sys"
+}
+
 # Runs the script on standard input in the new system, in an empty folder.
 inside() {
     local proxies
@@ -99,6 +113,7 @@ END
 
 prove_readme() {
     step "in a clone: make ${targets[*]}"
+    copy_certificates # purging the .deb took ca-certificates with it
     inside <<END
 apt-get -qq install --no-install-recommends make git ca-certificates >/dev/null
 git clone --quiet file:///given/samovar.git /srv/samovar && cd /srv/samovar
@@ -108,7 +123,6 @@ END
 
 # The part for root, in a private mount namespace, whose mounts end with it.
 prove() {
-    root=$work/debian
     cd /
     mount -t tmpfs none "$checkout"
     step "the clone's installation"
@@ -117,38 +131,52 @@ prove() {
     step "debootstrap"
     debootstrap --variant=minbase bookworm "$root" "${mirror:-$(host_mirror)}" >"$work/debootstrap.log" ||
         { tail "$work/debootstrap.log" && false; }
-    mount --bind "$root" "$root"
-    mount -t proc proc "$root/proc"
-    mount --rbind /dev "$root/dev"
+    mount_system
     cp -r "$work/given" "$root/given"
     prove_tarball
     copy_settings
-    # For a mirror that speaks HTTPS, before ca-certificates is installed.
-    install -D -m 644 {,"$root"}/etc/ssl/certs/ca-certificates.crt
+    copy_certificates
     prove_deb
     [ ${#targets[@]} = 0 ] || prove_readme
     step "all passed"
 }
 
-arguments=("$@") targets=() mirror='' work=''
+clean_up() {
+    if [ $? != 0 ] && [ -n "$keep" ]; then
+        step "kept $work. To go on there: $self --enter $work 'make test'"
+    else
+        "${as_root[@]}" rm -rf --one-file-system "$work"
+    fi
+}
+
+arguments=("$@") targets=() mirror='' keep='' work='' script='' unshared=''
 while [ $# -gt 0 ]; do
     case $1 in
     --readme) targets+=(demo test) ;;
     --make) targets+=("$2") && shift ;;
     --mirror) mirror=$2 && shift ;;
-    --built) work=$2 && shift ;;
-    *) sed -n '2,5s/^# //p' "$self" >&2 && exit 2 ;;
+    --keep) keep=yes ;;
+    --enter) work=$(realpath -e "$2") script=${3:?the script is missing} && shift 2 ;;
+    --built) work=$2 unshared=yes && shift ;;
+    *) sed -n '2,7s/^# //p' "$self" >&2 && exit 2 ;;
     esac
     shift
 done
-if [ -n "$work" ]; then
+root=$work/debian
+if [ -n "$unshared" ] && [ -n "$script" ]; then
+    mount_system
+    inside <<<"[ ! -d /srv/samovar ] || cd /srv/samovar; $script"
+    exit
+elif [ -n "$unshared" ]; then
     prove
     exit
 fi
 
 as_root=()
 [ "$(id -u)" = 0 ] || as_root=(sudo)
-work=$(mktemp -d)
-trap '"${as_root[@]}" rm -rf --one-file-system "$work"' EXIT
-build
+if [ -z "$script" ]; then
+    work=$(mktemp -d)
+    trap clean_up EXIT
+    build
+fi
 "${as_root[@]}" unshare --mount "$self" --built "$work" "${arguments[@]}"
