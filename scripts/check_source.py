@@ -8,9 +8,11 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-# A folder may include from its own group and from those before it.
-LAYERS = "base data json expr io db plan engine steps,actions cluster front cli,server".split()
-RANK = {folder: rank for rank, group in enumerate(LAYERS) for folder in group.split(",")}
+# A folder may include from itself and from those before it.
+LAYERS = "base data json expr io db plan engine steps actions cluster front server cli".split()
+RANK = {folder: rank for rank, folder in enumerate(LAYERS)}
+# These may not include from the folders beside them either.
+SELF_CONTAINED = re.compile(r"src/(front/\w+|steps/common)/")
 
 BANNED = {
     "it hides bad input": "atoi atol atoll atof",
@@ -25,7 +27,7 @@ MAIN = Path("src/cli/main.c")
 
 COMMENT_OR_LITERAL = re.compile(r"""/\*.*?\*/|//[^\n]*|(["'])(?:\\.|(?!\1)[^\\\n])*\1""", re.S)
 CALL = re.compile(r"(?<![\w.])(?<!->)(\w+)\s*\(")
-INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^/">]+)/')
+INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^/">]+)/(\w+/)?')
 DIALECT = re.compile(r"kettle|embulk|snowflake", re.I)
 
 Finding = tuple[int, str]
@@ -44,12 +46,16 @@ def layer_faults(path: Path, text: str) -> Iterator[Finding]:
     if folder not in RANK:
         yield 1, f"src/{folder} is in no layer: add it to LAYERS in scripts/check_source.py"
         return
+    own = SELF_CONTAINED.match(path.as_posix())
     for number, line in enumerate(text.split("\n"), 1):
         include = INCLUDE.match(line)
         if include and include[1] == "..":
             yield number, "name an included file by its path from src/"
         elif include and RANK.get(include[1], 0) > RANK[folder]:
             yield number, f"{folder} must not include from {include[1]}, a later layer"
+        elif include and own and include[1] == folder and include[2]:
+            if (other := f"{folder}/{include[2][:-1]}") != own[1]:
+                yield number, f"{own[1]} must not include from {other}"
         if folder in ("plan", "engine") and (dialect := DIALECT.search(line)):
             yield number, f"{folder} must not name the dialect {dialect[0]}"
 

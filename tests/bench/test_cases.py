@@ -1,16 +1,15 @@
-"""The benchmark's cases cover every step, and give DuckDB's answers at ten rows."""
+"""The benchmark's cases give DuckDB's answers at ten rows."""
 
-import re
 from dataclasses import replace
 
 import pytest
 
 from bench import ranking
 from bench.case import IN_ORDER
-from bench.cases import CASES, UNMEASURED
+from bench.cases import CASES, registered_steps, require_cases
+from bench.model import Failure
 from bench.servers import VARIABLES
 from bench.sweep import Settings, run_case
-from support.runner import ROOT
 
 BY_NAME = {case.name: case for case in CASES}
 FIXTURES = {"mariadb": "mysql", "postgresql": "postgres"}
@@ -22,12 +21,14 @@ def run(samovar, tmp_path, tmp_path_factory):
     return lambda case, **more: run_case(case, 10, settings, samovar.env | more)
 
 
-def test_every_step_has_a_case_or_a_reason():
-    registry = (ROOT / "src/steps/registry.def").read_text()
-    steps = set(re.findall(r"^STEP\((\w+)\)", registry, re.M))
-    pipelines = "\n".join(text for case in CASES for text in case.pipelines().values())
-    measured = steps & set(re.findall(r"^ +- \{?(\w+):", pipelines, re.M))
-    assert steps - measured == set(UNMEASURED), "add a case under bench/cases, or a reason"
+def test_a_step_with_neither_a_case_nor_a_reason_is_refused():
+    assert {"sort", "mail"} <= set(registered_steps())
+    require_cases(["sort", "mail"])
+    with pytest.raises(Failure, match="the step novel has no case"):
+        require_cases(["sort", "novel"])
+
+
+def test_names_are_unique():
     assert len(BY_NAME) == len(CASES)
 
 
