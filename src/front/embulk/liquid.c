@@ -1,34 +1,14 @@
-/* Parses a template into a tree of pieces, and renders it while noting where each line of the
- * result came from. */
+/* Renders a template, while noting where each line of the result came from. */
 #include "front/embulk/liquid.h"
 
 #include "base/file.h"
 #include "base/limits.h"
 #include "base/suggest.h"
 #include "data/number.h"
+#include "front/embulk/liquid_parse.h"
 #include "front/embulk/liquid_value.h"
 
-enum { MAX_DEPTH = 100, MAX_PIECES_RENDERED = 2000000 };
-
-typedef struct {
-    const char *file;
-    int line;
-} Place;
-
-typedef struct Piece Piece;
-struct Piece {
-    const char *tag;  /* NULL for plain text, and empty for {{ output }} */
-    const char *text; /* or what follows the tag's name */
-    Place place;
-    LIST(Piece *) body;
-    Piece *branch; /* the elsif, when or else that follows */
-};
-
-typedef struct {
-    Arena *arena;
-    const char *at;
-    Place place;
-} Scanner;
+enum { MAX_PIECES_RENDERED = 2000000 };
 
 typedef enum { FLOW_ON, FLOW_BREAK, FLOW_CONTINUE } LoopFlow;
 
@@ -42,100 +22,6 @@ typedef struct {
     int depth, rendered;
     bool blamed;
 } Renderer;
-
-static Status
-blame(Place place, Status status, Error *err)
-{
-    return error_context(err, status, "%s:%d", place.file, place.line);
-}
-
-/* ---- Parsing ---- */
-
-static void
-advance(Scanner *scanner, const char *to)
-{
-    for (; scanner->at < to; scanner->at++)
-        scanner->place.line += *scanner->at == '\n';
-}
-
-static Piece *
-take_text(Scanner *scanner, const char *end)
-{
-    Piece *piece = NEW(scanner->arena, Piece);
-    Str text = {scanner->at, (size_t)(end - scanner->at)};
-    while (*end && end[2] == '-' && text.len && char_is_space(text.ptr[text.len - 1]))
-        text.len--;
-    *piece = (Piece){.text = arena_text(scanner->arena, text), .place = scanner->place};
-    advance(scanner, end);
-    return piece;
-}
-
-static Status
-take_piece(Scanner *scanner, Piece **piece, Error *err)
-{
-    const char *start = scanner->at;
-    while (*start && (start[0] != '{' || (start[1] != '{' && start[1] != '%')))
-        start++;
-    if (start > scanner->at) {
-        *piece = take_text(scanner, start);
-        return OK;
-    }
-    bool output = start[1] == '{';
-    const char *end = strstr(start + 2, output ? "}}" : "%}");
-    if (!end)
-        return blame(scanner->place, error_set(err, ERR_USAGE, "'%.2s' is not closed", start), err);
-    start += 2 + (start[2] == '-');
-    bool trims = end > start && end[-1] == '-';
-    const char *text = arena_text(scanner->arena, (Str){start, (size_t)(end - trims - start)});
-    const char *tag = output ? "" : liquid_take_name(scanner->arena, &text);
-    *piece = NEW(scanner->arena, Piece);
-    **piece = (Piece){!output && !*tag ? str_trim(str_of(text)).ptr : tag, text, scanner->place};
-    advance(scanner, end + 2 + (trims ? strspn(end + 2, " \t\r\n") : 0));
-    return OK;
-}
-
-/* The start of the tag that ends a raw or comment block, or the end of the template. */
-static const char *
-find_end_tag(const char *at, const char *name)
-{
-    for (const char *tag; (tag = strstr(at, "{%")); at = tag + 2) {
-        const char *inside = tag + 2 + (tag[2] == '-');
-        if (liquid_take(&inside, name))
-            return tag;
-    }
-    return at + strlen(at);
-}
-
-static Status
-parse_body(Scanner *scanner, Piece *block, int depth, Error *err)
-{
-    const char *end = block->tag ? arena_printf(scanner->arena, "end%s", block->tag) : NULL;
-    const char *branches = text_is_among(block->tag, "if unless") ? "elsif else"
-                           : text_is_among(block->tag, "case")    ? "when else"
-                           : text_is_among(block->tag, "for")     ? "else"
-                                                                  : NULL;
-    if (depth > MAX_DEPTH)
-        return blame(block->place,
-                     error_set(err, ERR_USAGE, "tags are nested deeper than %d", MAX_DEPTH), err);
-    if (text_is_among(block->tag, "raw comment"))
-        *LIST_ADD(scanner->arena, &block->body) =
-            take_text(scanner, find_end_tag(scanner->at, end));
-    for (Piece *open = block, *piece = NULL; *scanner->at;) {
-        TRY(take_piece(scanner, &piece, err));
-        if (end && text_equal(piece->tag, end))
-            return OK;
-        if (text_is_among(piece->tag, branches)) {
-            open = open->branch = piece;
-            continue;
-        }
-        if (text_is_among(piece->tag, "if unless case for capture raw comment"))
-            TRY(parse_body(scanner, piece, depth + 1, err));
-        *LIST_ADD(scanner->arena, &open->body) = piece;
-    }
-    if (!end)
-        return OK;
-    return blame(block->place, error_set(err, ERR_USAGE, "'%s' has no '%s'", block->tag, end), err);
-}
 
 /* ---- Rendering ---- */
 
@@ -398,7 +284,7 @@ render_body(Renderer *renderer, const Piece *block, Error *err)
     for (int i = 0; st == OK && i < block->body.count && renderer->flow == FLOW_ON; i++) {
         st = render_piece(renderer, block->body.items[i], err);
         if (st != OK && !renderer->blamed)
-            st = blame(block->body.items[i]->place, st, err);
+            st = liquid_blame(block->body.items[i]->place, st, err);
         renderer->blamed = st != OK;
     }
     renderer->depth--;
@@ -408,9 +294,8 @@ render_body(Renderer *renderer, const Piece *block, Error *err)
 static Status
 render_template(Renderer *renderer, const char *path, Str text, Error *err)
 {
-    Scanner scanner = {renderer->env.arena, text.ptr, {path, 1}};
     Piece whole = {0};
-    Status st = parse_body(&scanner, &whole, 0, err);
+    Status st = liquid_parse(renderer->env.arena, path, text.ptr, &whole, err);
     renderer->blamed = st != OK;
     return st == OK ? render_body(renderer, &whole, err) : st;
 }
@@ -444,7 +329,7 @@ restore_error(const Renderer *renderer, Error *err)
     int64_t line = 1;
     bool has_line = int_parse(digits, &line);
     error_format(err, "%s", digits.ptr + digits.len + (has_line ? 2 : 1));
-    return blame(place_of(renderer, has_line ? line : 1), ERR_USAGE, err);
+    return liquid_blame(place_of(renderer, has_line ? line : 1), ERR_USAGE, err);
 }
 
 Status

@@ -1,4 +1,4 @@
-/* The inside of a FileFeed, which file_feed.c shares with file_splits.c. */
+/* The inside of a FileFeed, which file_feed.c, file_cursor.c and file_splits.c share. */
 #pragma once
 
 #include "base/process.h"
@@ -6,6 +6,7 @@
 
 /* Opening a file costs about as much as reading this many bytes. */
 enum { FILE_COST_BYTES = 1024 };
+enum { LONG_RECORD_BYTES = 8 << 20 };
 
 typedef struct {
     int next_file, end_file;
@@ -50,6 +51,11 @@ struct FileFeed {
 };
 
 /* ---- file_feed.c ---- */
+
+/* Fills `feed->files`, the first time that it is called. */
+MUST_USE Status file_feed_find(FileFeed *feed, Error *err);
+
+/* ---- file_cursor.c ---- */
 
 /* Opens the next input, unless one is open. Leaves `cursor->text` NULL when there is none. */
 MUST_USE Status cursor_find_input(FileFeed *feed, Cursor *cursor, Error *err);
