@@ -8,26 +8,79 @@
 #include "io/remote/remote.h"
 
 #include <errno.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { COPY_BYTES = 256 << 10 };
+#define XXH_INLINE_ALL
+#include <xxhash.h>
+
+static Status
+take_pieces(ByteSource *from, size_t piece_bytes, PieceTaker take, void *context, Error *err)
+{
+    Buf piece = {0};
+    Status st = OK;
+    for (bool ended = false; st == OK && !ended; piece.len = 0) {
+        st = source_read(from, &piece, piece_bytes, &ended, err);
+        if (st == OK)
+            st = take(context, buf_str(&piece), err);
+        if (st == OK)
+            st = process_check_stop(err);
+    }
+    buf_free(&piece);
+    return st;
+}
+
+static Status
+add_to_sink(void *sink, Str piece, Error *err)
+{
+    ByteSink *to = sink;
+    return to->write(to, piece, err);
+}
 
 Status
 stream_copy(ByteSource *from, ByteSink *to, Error *err)
 {
-    Buf block = {0};
-    Status st = OK;
-    for (bool ended = false; st == OK && !ended; block.len = 0) {
-        st = source_read(from, &block, COPY_BYTES, &ended, err);
-        if (st == OK)
-            st = to->write(to, buf_str(&block), err);
-        if (st == OK)
-            st = process_check_stop(err);
-    }
-    buf_free(&block);
+    return take_pieces(from, COPY_BYTES, add_to_sink, to, err);
+}
+
+Status
+stream_drain(ByteSource *from, size_t piece_bytes, PieceTaker take, void *context, Error *err)
+{
+    Status st = take_pieces(from, piece_bytes, take, context, err);
+    source_close(from);
     return st;
+}
+
+static Status
+add_to_file(void *fd, Str piece, Error *err)
+{
+    return file_write(*(int *)fd, "a temporary file", piece, err);
+}
+
+Status
+stream_drain_to_temp(ByteSource *from, int fd, Error *err)
+{
+    return stream_drain(from, COPY_BYTES, add_to_file, &fd, err);
+}
+
+static Status
+add_to_digest(void *state, Str piece, Error *err)
+{
+    XXH3_128bits_update(state, piece.ptr, piece.len);
+    return OK;
+}
+
+Status
+stream_drain_to_digest(Arena *arena, ByteSource *from, const char **digest, Error *err)
+{
+    XXH3_state_t state = {0};
+    XXH3_128bits_reset(&state);
+    TRY(stream_drain(from, COPY_BYTES, add_to_digest, &state, err));
+    XXH128_hash_t hash = XXH3_128bits_digest(&state);
+    *digest = arena_printf(arena, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+    return OK;
 }
 
 Status

@@ -15,7 +15,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum { MAX_LINKS = 40, COPY_BYTES = 256 << 10 };
+enum { MAX_LINKS = 40 };
 
 struct Output {
     ByteSink sink;

@@ -30,7 +30,7 @@ typedef struct {
 
 /* The ports are main, errors, faults and then the targets. The JVM ends with a block for one of the
  * negative ones. */
-enum { BLOCK_FAILED = -2, BLOCK_END = -1, PORT_FAULTS = 2 };
+enum { BLOCK_FAILED = -2, BLOCK_END = -1 };
 /* A file for each input follows these. */
 enum { FILE_SOURCE, FILE_SETUP, FILE_OUTPUT, FILE_INPUTS };
 

@@ -1,12 +1,11 @@
 /* Finds a load's files, tells their formats, and runs the pipelines that read them. */
-#define XXH_INLINE_ALL
-
 #include "steps/load/source.h"
 
 #include "base/file.h"
 #include "base/process.h"
 #include "base/scratch.h"
 #include "io/excel/workbook.h"
+#include "io/file_copy.h"
 #include "io/remote/remote.h"
 #include "steps/csv/reader.h"
 
@@ -17,9 +16,8 @@
 #include <stdlib.h>
 #include <sys/stat.h>
 #include <unistd.h>
-#include <xxhash.h>
 
-enum { COPY_BYTES = 256 << 10, HEAD_BYTES = 4096, MOST_NOTES = 10, JSON_BLOCK_FACTOR = 8 };
+enum { HEAD_BYTES = 4096, MOST_NOTES = 10, JSON_BLOCK_FACTOR = 8 };
 enum { SMALL_FILE_BYTES = 64 << 10 };
 
 static const char *const headers[] = {"auto", "true", "false", NULL};
@@ -90,30 +88,6 @@ source_table_name(Arena *arena, const SourceConfig *config)
     return !*name ? "data" : char_is_digit(*name) ? arena_printf(arena, "t_%s", name) : name;
 }
 
-/* Hands each piece of the file to `take`. */
-static Status
-read_pieces(const FileEntry *entry, Status (*take)(void *to, Str piece, Error *err), void *to,
-            Error *err)
-{
-    ByteSource *source = NULL;
-    Buf bytes = {0};
-    Status st = file_entry_open(entry, &source, err);
-    for (bool ended = false; st == OK && !ended; bytes.len = 0) {
-        st = source_read(source, &bytes, COPY_BYTES, &ended, err);
-        st = st == OK ? take(to, buf_str(&bytes), err) : st;
-        st = st == OK ? process_check_stop(err) : st;
-    }
-    buf_free(&bytes);
-    source_close(source);
-    return st;
-}
-
-static Status
-write_piece(void *fd, Str piece, Error *err)
-{
-    return file_write(*(int *)fd, "a temporary file", piece, err);
-}
-
 /* The copy keeps the name, for messages. */
 static Status
 copy_to_disk(Arena *arena, FileEntry *entry, Error *err)
@@ -126,7 +100,10 @@ copy_to_disk(Arena *arena, FileEntry *entry, Error *err)
     int fd = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
     if (fd < 0)
         return error_system(err, "cannot create %s", path);
-    Status st = read_pieces(entry, write_piece, &fd, err);
+    ByteSource *source = NULL;
+    Status st = file_entry_open(entry, &source, err);
+    if (st == OK)
+        st = stream_drain_to_temp(source, fd, err);
     if (close(fd) != 0 && st == OK)
         st = error_system(err, "cannot write %s", path);
     FileList copy = {0};
@@ -235,23 +212,13 @@ sources_find(Step *step, const SourceConfig *config, Sources *sources, Error *er
                           : error_set(err, ERR_RUN, "%s has no data files", config->path.items[0]);
 }
 
-static Status
-digest_piece(void *state, Str piece, Error *err)
-{
-    XXH3_128bits_update(state, piece.ptr, piece.len);
-    return OK;
-}
-
 Status
 sources_digest(Step *step, Sources *sources, Error *err)
 {
     for (int i = 0; i < sources->count; i++) {
-        XXH3_state_t state;
-        XXH3_128bits_reset(&state);
-        TRY(read_pieces(&sources->items[i].entry, digest_piece, &state, err));
-        XXH128_hash_t hash = XXH3_128bits_digest(&state);
-        sources->items[i].digest =
-            arena_printf(step->arena, "%016" PRIx64 "%016" PRIx64, hash.high64, hash.low64);
+        ByteSource *source = NULL;
+        TRY(file_entry_open(&sources->items[i].entry, &source, err));
+        TRY(stream_drain_to_digest(step->arena, source, &sources->items[i].digest, err));
     }
     return OK;
 }

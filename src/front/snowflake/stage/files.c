@@ -215,43 +215,16 @@ sf_staged_open(const SfStagedFile *file, ByteSource **source, Error *err)
 }
 
 Status
-sf_source_drain(ByteSource *source, SfTaker take, void *context, Error *err)
-{
-    Buf piece = {0};
-    Status st = OK;
-    for (bool ended = false; st == OK && !ended; piece.len = 0) {
-        if ((st = process_check_stop(err)) == OK &&
-            (st = source_read(source, &piece, READ_BYTES, &ended, err)) == OK)
-            st = take(context, buf_str(&piece), err);
-    }
-    buf_free(&piece);
-    source_close(source);
-    return st;
-}
-
-static Status
-add_to_file(void *fd, Str piece, Error *err)
-{
-    return file_write(*(int *)fd, "a temporary file", piece, err);
-}
-
-Status
 sf_staged_path(Arena *arena, const SfStagedFile *file, const char **path, Error *err)
 {
     int fd;
     ByteSource *source;
     TRY(sf_temporary_file(arena, &fd, path, err));
     TRY(sf_staged_open(file, &source, err));
-    return sf_source_drain(source, add_to_file, &fd, err);
+    return stream_drain_to_temp(source, fd, err);
 }
 
-static Status
-add_to_checksum(void *state, Str piece, Error *err)
-{
-    XXH3_128bits_update(state, piece.ptr, piece.len);
-    return OK;
-}
-
+/* As stream_drain_to_digest spells it. */
 static const char *
 checksum_text(SfSession *session, const XXH3_state_t *state)
 {
@@ -265,13 +238,9 @@ sf_stage_checksum(SfSession *session, SfStagedFile *file, Error *err)
 {
     if (file->checksum)
         return OK;
-    XXH3_state_t state = {0};
-    XXH3_128bits_reset(&state);
     ByteSource *source;
     TRY(sf_staged_open(file, &source, err));
-    TRY(sf_source_drain(source, add_to_checksum, &state, err));
-    file->checksum = checksum_text(session, &state);
-    return OK;
+    return stream_drain_to_digest(session->statement, source, &file->checksum, err);
 }
 
 /* ---- Writing ---- */
@@ -320,7 +289,7 @@ write_file(Writer *writer, const SfStagedFile *from, Error *err)
     XXH3_128bits_reset(&writer->checksum);
     if (writer->upload->compression > COMPRESSION_NONE)
         writer->compressor = compressor_new(writer->upload->compression);
-    Status st = sf_source_drain(source, write_piece, writer, err);
+    Status st = stream_drain(source, READ_BYTES, write_piece, writer, err);
     if (writer->compressor)
         compressor_free(writer->compressor);
     buf_free(&writer->compressed);

@@ -67,9 +67,6 @@ MUST_USE Status sf_stage_upload(SfSession *session, const SfLocation *location,
 MUST_USE Status sf_stage_remove(SfSession *session, const SfLocation *location,
                                 const SfStagedFiles *files, Error *err);
 
-/* Passes the whole source to `take`, a piece at a time, and closes it. */
-typedef Status (*SfTaker)(void *context, Str piece, Error *err);
-MUST_USE Status sf_source_drain(ByteSource *source, SfTaker take, void *context, Error *err);
 /* Copies a fetched file to a local one, which appears whole or not at all. */
 MUST_USE Status sf_staged_save(const SfStagedFile *file, const char *path, Error *err);
 /* A plain path to a fetched file's bytes, which lasts as long as the arena. */

@@ -3,6 +3,7 @@
 #include "base/nettle.h"
 #include "data/calendar.h"
 #include "front/snowflake/stage/stage.h"
+#include "io/file_copy.h"
 #include "io/file_list.h"
 
 #include <stdlib.h>
@@ -222,7 +223,7 @@ md5_of(SfSession *session, const SfStagedFile *file, const char **text, Error *e
     ByteSource *source;
     md5->init(state);
     TRY(sf_staged_open(file, &source, err));
-    TRY(sf_source_drain(source, add_to_md5, state, err));
+    TRY(stream_drain(source, COPY_BYTES, add_to_md5, state, err));
     md5->digest(state, md5->digest_size, digest);
     libnettle.nettle_base16_encode_update(hex, md5->digest_size, digest);
     *text = hex;
