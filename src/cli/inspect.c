@@ -1,6 +1,6 @@
 /* samovar inspect: answers one request of the server's API, from standard input to standard output.
  */
-#include "server/inspect/inspect.h"
+#include "cli/inspect/inspect.h"
 
 #include "base/file.h"
 #include "base/limits.h"

@@ -1,9 +1,9 @@
 /* Questions for a database: whether it answers, its tables and columns, and the worksheet's SQL. */
+#include "cli/inspect/inspect.h"
 #include "cli/query.h"
 #include "db/table.h"
 #include "front/snowflake/task.h"
 #include "server/connections.h"
-#include "server/inspect/inspect.h"
 #include "steps/common/session.h"
 
 enum { USUAL_ROWS = 1000, MOST_ROWS = 10000 };

@@ -1,8 +1,8 @@
 /* Reports a failed run, by webhook or by mail. */
 #include "base/percent.h"
+#include "cli/inspect/inspect.h"
 #include "io/http.h"
 #include "io/mail.h"
-#include "server/inspect/inspect.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

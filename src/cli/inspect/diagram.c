@@ -1,10 +1,10 @@
 /* A file as a diagram. Faults are part of the answer, beside all that could still be read. */
+#include "cli/inspect/inspect.h"
 #include "cli/tidy.h"
 #include "data/number.h"
 #include "engine/job_run.h"
 #include "plan/picture.h"
 #include "plan/plan_step.h"
-#include "server/inspect/inspect.h"
 
 #include <stdlib.h>
 

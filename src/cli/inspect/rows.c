@@ -1,7 +1,7 @@
 /* Rows as the browser shows them: every value as text, and a profile of each column. */
+#include "cli/inspect/inspect.h"
 #include "data/cast.h"
 #include "data/number.h"
-#include "server/inspect/inspect.h"
 
 #include <math.h>
 #include <stdlib.h>

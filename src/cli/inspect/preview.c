@@ -1,7 +1,7 @@
 /* The first rows of a step or a JSON file, taken by a last step that keeps them. */
+#include "cli/inspect/inspect.h"
 #include "data/cast.h"
 #include "server/connections.h"
-#include "server/inspect/inspect.h"
 
 enum { USUAL_ROWS = 100, MOST_ROWS = 1000, USUAL_DOCUMENTS = 5 };
 

@@ -1,7 +1,7 @@
 /* Where a column came from. No step says so itself: it is read off the option tables. A list entry
  * whose `name` or `as` is the column defines it, from the columns that the entry's other options
  * mention. Any other column is passed on if an input has it, and else is made by the whole step. */
-#include "server/inspect/inspect.h"
+#include "cli/inspect/inspect.h"
 
 typedef struct {
     int step;
