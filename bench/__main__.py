@@ -19,7 +19,7 @@ from fnmatch import fnmatch
 from pathlib import Path
 
 from bench import chart, generate, growth, ranking, report, workloads
-from bench.cases import CASES
+from bench.cases import CASES, registered_steps, require_cases
 from bench.measure import BENCH, Folder, measure
 from bench.model import Failure, Workload, progress
 from bench.sweep import Settings, sweep
@@ -130,6 +130,7 @@ def run_cases(args: argparse.Namespace, scratch: Path, env: Mapping[str, str],
 
 
 def run(args: argparse.Namespace, scratch: Path) -> bool:
+    require_cases(registered_steps())
     (scratch / "samovar").symlink_to(Path(os.environ.get("SAMOVAR", BUILD / "samovar")).absolute())
     programs = f"{scratch}:{args.peers.absolute()}/bin"
     env = {**os.environ, "PATH": f"{programs}:{os.environ['PATH']}"}
