@@ -56,6 +56,7 @@ def test_nan_is_the_greatest_in_a_percentile(samovar, each_setting):
     samovar.write("in.csv", "v\nNaN\n3\nNaN\n-0.0\n1\n0\n7\n")
     found = run(samovar, """  - {read: in.csv, columns: {v: double}}
   - group: []
-    aggregate: {a: "percentile(v, 0)", b: median(v), c: "percentile(v, 0.25)", d: "percentile(v, 1)"}
+    aggregate: {a: "percentile(v, 0)", b: median(v), c: "percentile(v, 0.25)",
+                d: "percentile(v, 1)"}
 """)
     assert [str(float(value)) for value in found[0].split(",")] == ["0.0", "3.0", "0.5", "nan"]
