@@ -3,10 +3,10 @@
 #include "cli/help.h"
 
 #include "base/suggest.h"
+#include "cli/inspect/catalog.h"
 #include "cli/manual.h"
 #include "expr/expr.h"
 #include "front/kettle/types.h"
-#include "server/inspect/catalog.h"
 
 static Status
 print_and_free(Buf *out, Error *err)
