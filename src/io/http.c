@@ -96,6 +96,9 @@ conclude(Arena *arena, CURL *handle, CURLcode code)
     exchange->elapsed_ms = micros / 1000;
     exchange->content = arena_str(arena, buf_str(&transfer->content));
     exchange->head = arena_str(arena, buf_str(&transfer->head));
+    exchange->is_outage = code != CURLE_OK && code != CURLE_WRITE_ERROR &&
+                          code != CURLE_URL_MALFORMAT && code != CURLE_UNSUPPORTED_PROTOCOL &&
+                          code != CURLE_TOO_MANY_REDIRECTS;
     if (code == CURLE_WRITE_ERROR)
         exchange->failure = arena_printf(arena, "the answer is larger than the limit of %zu MB",
                                          LIMIT_RECORD_BYTES >> 20);

@@ -156,9 +156,12 @@ send_with(Arena *arena, const Mail *mail, Error *err)
     TRY(set_envelope(arena, handle, mail, err));
     TRY(set_content(arena, handle, mail, err));
     CURLcode code = libcurl.curl_easy_perform(handle);
+    long reply = 0;
+    (libcurl.curl_easy_getinfo)(handle, CURLINFO_RESPONSE_CODE, &reply);
+    bool is_refused = reply >= 550 && reply <= 554; /* an address or the message: RFC 5321 */
     if (code != CURLE_OK)
-        return error_set(err, ERR_ROW, "cannot send mail through %s: %s", mail->server,
-                         *cause ? cause : libcurl.curl_easy_strerror(code));
+        return error_set(err, is_refused ? ERR_ROW : ERR_RUN, "cannot send mail through %s: %s",
+                         mail->server, *cause ? cause : libcurl.curl_easy_strerror(code));
     return OK;
 }
 

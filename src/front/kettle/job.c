@@ -44,7 +44,9 @@ kettle_action(KettleEntry *entry, const char *type, const char *main)
 Node *
 kettle_pipeline(KettleEntry *entry)
 {
-    return kettle_action(entry, "pipeline", NULL);
+    Node *pipeline = kettle_action(entry, "pipeline", NULL);
+    node_add_bool(pipeline, "strict", true); /* its rows are the entry's work, not data */
+    return pipeline;
 }
 
 void

@@ -1,5 +1,6 @@
 /* handle_files: copies, moves or deletes the file that each row names, at once and in order. */
 #include "base/file.h"
+#include "engine/outage.h"
 #include "engine/step.h"
 #include "io/file_copy.h"
 #include "io/file_list.h"
@@ -80,13 +81,13 @@ handle_row(Task *task, Batch *batch, size_t row, Error *err)
     PathKind kind = PATH_ABSENT;
     TRY(path_kind(from, &kind, err));
     if (kind != PATH_FILE)
-        return error_set(err, ERR_RUN, "there is no file at '%s'", from);
+        return error_set(err, ERR_ROW, "there is no file at '%s'", from);
     if (config->action > ACTION_MOVE)
         return config->action == ACTION_CHECK ? OK : path_delete(from, err);
     const char *to = path_at(task, batch, state->target, row, config->under);
     TRY(path_kind(to, &kind, err));
     if (!*to || kind == PATH_FOLDER)
-        return error_set(err, ERR_RUN, "'%s' is not the path of a file", to);
+        return error_set(err, ERR_ROW, "'%s' is not the path of a file", to);
     if (kind == PATH_FILE && (!config->overwrite || is_same_file(from, to)))
         return OK;
     return config->action == ACTION_MOVE ? file_move(from, to, err) : file_copy(from, to, err);
@@ -98,9 +99,13 @@ handle_files_push(Task *task, Batch *batch, Error *err)
     TRY(task_wait_turn(task, err));
     for (size_t row = 0; row < batch->rows; row++) {
         Error cause;
-        if (handle_row(task, batch, row, &cause) == OK)
+        Status st = handle_row(task, batch, row, &cause);
+        if (st == OK)
             continue;
-        row_errors_add(&task->errors, row, NULL, "%s", cause.message);
+        if (st == ERR_ROW)
+            row_errors_add(&task->errors, row, NULL, "%s", cause.message);
+        else
+            TRY(task_note_outage(task, batch, row, NULL, cause.message, err));
         if (!step_tolerates_errors(task->step))
             break;
     }

@@ -187,6 +187,8 @@ find_type(LoadTables *all, LoadColumn *column, Field *field, bool is_new)
                   "column %s is text, since '%s' can be read in two ways; say which with "
                   "--date-order or --decimal-mark, and --replace",
                   field->name, column->found.example);
+    if (found->amount && (is_new || untyped))
+        step_note(all->step, "column %s is text, since %s", field->name, found->amount);
     return untyped;
 }
 
