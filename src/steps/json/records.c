@@ -196,8 +196,8 @@ broken_line_end(const Reader *reader, const char *start)
 {
     const char *end = line_end(reader, start);
     Str line = str_trim((Str){start, (size_t)(end - start)});
-    bool open = line.len && strchr("{[,", line.ptr[line.len - 1]);
-    return open && end + 1 < reader->end && strchr(" \t\"", end[1]) ? NULL : end;
+    bool open = line.len && memchr("{[,", line.ptr[line.len - 1], 3);
+    return open && end + 1 < reader->end && memchr(" \t\"", end[1], 3) ? NULL : end;
 }
 
 /* A broken document ends before the next unindented one, or with its file. */
