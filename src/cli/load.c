@@ -5,6 +5,7 @@
 #define FLAGS_OF_SOURCES                                                                           \
     {"format", 0, "F", "csv, json, jsonl, parquet...; by default each file's ending or content"},  \
         {"root", 0, "PATH", "where in each JSON document the records are"},                        \
+        {"sheet", 0, "NAME", "a workbook's sheet, or * for all; by default the first"},            \
         {"delimiter", 0, "TEXT", "what separates CSV fields, if not guessed"},                     \
         {"header", 0, "true|false", "whether a CSV file's first row names its columns"},           \
         {"totals", 0, "skip|keep", "what becomes of a CSV row such as Total,,12"},                 \
@@ -45,7 +46,7 @@ load_files(Cli *cli, Error *err)
 const Command command_load = {
     .name = "load",
     .usage = "GLOB...",
-    .help = "Loads CSV, JSON or Parquet files into tables, with no configuration.",
+    .help = "Loads CSV, JSON, Parquet or Excel files into tables, with no configuration.",
     .min_operands = 1,
     .max_operands = -1,
     .flags = (const Flag[]){{"table", 0, "T", "the table; by default named after the files"},

@@ -208,7 +208,7 @@ try_next_sheet(SheetWalk *walk, Error *err)
         bool is_last = walk->next_sheet == sheets->count;
         if (!choice.name && walk->in_sheet && !is_last) {
             TRY(refuse_cover(walk, start, err));
-            note(walk, "read this sheet only; `sheets` names others, or all with '*'");
+            note(walk, "read this sheet only; `sheets` or --sheet names others, or all with '*'");
         }
         if (is_last || (!choice.name && walk->in_sheet)) {
             walk->next_choice++;

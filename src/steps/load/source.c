@@ -31,6 +31,8 @@ const Option source_options[] = {
     {OPTION(SourceConfig, format, OPT_TEXT),
      .help = "csv, json, jsonl, parquet... Default: by each file's ending, or else its content."},
     {OPTION(SourceConfig, root, OPT_TEXT), .help = "Where in each JSON document the records are."},
+    {OPTION(SourceConfig, sheet, OPT_TEXT),
+     .help = "A workbook's sheet, or * for all. Default: the first that holds anything."},
     {OPTION(SourceConfig, encoding, OPT_TEXT), .help = "The files' encoding. Default: UTF-8."},
     {OPTION(SourceConfig, delimiter, OPT_TEXT),
      .help = "What separates CSV fields, if not guessed."},
@@ -85,6 +87,9 @@ source_table_name(Arena *arena, const SourceConfig *config)
     if (!*name && !text_equal(first, "-") &&
         realpath(arena_printf(arena, "%.*s.", (int)(base - first), first), folder))
         name = word_of(arena, str_of(strrchr(folder, '/') + 1), false);
+    const char *sheet = word_of(arena, str_of(config->sheet), false);
+    if (*sheet)
+        name = *name ? arena_printf(arena, "%s_%s", name, sheet) : sheet;
     return !*name ? "data" : char_is_digit(*name) ? arena_printf(arena, "t_%s", name) : name;
 }
 
@@ -169,6 +174,18 @@ find_format(Step *step, const SourceConfig *config, Source *source, Error *err)
     source->is_untyped = source->reader == csv;
     source->is_json = source->reader == plan_type_for_path(types, "read", ".json");
     source->is_workbook = source->reader == plan_type_for_path(types, "read", ".xlsx");
+    if (source->reader == plan_type_for_path(types, "read", ".xml") || has_ending(name, ".yml") ||
+        has_ending(name, ".yaml"))
+        return error_set(err, ERR_USAGE,
+                         "%s: the columns of XML and YAML are not guessed; declare them in a "
+                         "pipeline, with read_xml or read_yaml",
+                         source->entry.path);
+    if (config->sheet && !source->is_workbook)
+        return error_set(err, ERR_USAGE, "%s is not a workbook, and has no sheets",
+                         source->entry.path);
+    source->sheet = config->sheet;
+    if (source->sheet && source->identity)
+        source->identity = arena_printf(step->arena, "%s#%s", source->identity, source->sheet);
     bool lines = has_ending(name, ".jsonl") || has_ending(name, ".ndjson");
     return lines ? look_inside(step->arena, source, &name, err) : OK;
 }
@@ -216,9 +233,12 @@ Status
 sources_digest(Step *step, Sources *sources, Error *err)
 {
     for (int i = 0; i < sources->count; i++) {
-        ByteSource *source = NULL;
-        TRY(file_entry_open(&sources->items[i].entry, &source, err));
-        TRY(stream_drain_to_digest(step->arena, source, &sources->items[i].digest, err));
+        Source *source = &sources->items[i];
+        ByteSource *bytes = NULL;
+        TRY(file_entry_open(&source->entry, &bytes, err));
+        TRY(stream_drain_to_digest(step->arena, bytes, &source->digest, err));
+        if (source->sheet)
+            source->digest = arena_printf(step->arena, "%s#%s", source->digest, source->sheet);
     }
     return OK;
 }
@@ -269,6 +289,7 @@ source_add_reader(Node *document, const SourceConfig *config, const Source *firs
     if (first->is_untyped) {
         add_escaped(step, "delimiter", config->delimiter);
     }
+    add_escaped(step, "sheets", first->sheet);
     if (first->is_workbook)
         node_add_text(step, "sample_rows", arena_printf(step->arena, "%d", SHEET_MOST_ROWS));
     if (first->is_untyped || first->is_workbook) {

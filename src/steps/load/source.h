@@ -9,7 +9,7 @@
 
 typedef struct {
     TextList path;
-    const char *format, *root, *encoding, *delimiter;
+    const char *format, *root, *sheet, *encoding, *delimiter;
     int totals;
     int header;
     int date_order, decimal_mark;
@@ -30,6 +30,7 @@ typedef struct {
     FileEntry entry;        /* a copy on the disk, for what can be read only once */
     const char *identity;   /* its real path; NULL for such a copy */
     const StepType *reader; /* read_csv, read_json... */
+    const char *sheet;      /* if one is named; it is part of the identity and the digest */
     bool is_json, is_untyped, is_workbook;
     bool has_array_lines; /* JSON Lines whose records are arrays, not one array of records */
     const char *digest;   /* of its content, once sources_digest has run */
