@@ -131,7 +131,7 @@ CASES = [
          writes=False, command="sh -c 'samovar run case.yml 2>out.txt'", our_out=PRODUCT_IN_LINES),
     Case("bookmark", [STOCK], ["bookmark: out.txt\ncolumns: [id]"], "SELECT max(id) FROM $stock",
          writes=False,
-         our_out="(SELECT regexp_extract(content, '\\d+') FROM read_text('out.txt'))"),
+         our_out="(SELECT regexp_extract(content, '- (\\d+)', 1) FROM read_text('out.txt'))"),
     Case("expand_json", [EVENTS],
          ["expand_json: payload\ncolumns: {kind: text, user.id: int, user.city: text}"],
          "SELECT id, p.kind, p.user.id, p.user.city FROM (SELECT id, from_json(payload, "
