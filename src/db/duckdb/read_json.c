@@ -51,7 +51,7 @@ add_map(const DuckType *entry, Arena *arena, duckdb_vector entries, duckdb_list_
         if (json->data[start] != '"') {
             Str key = str_slice(buf_str(json), start, json->len);
             json->len = start;
-            json_add_string(json, key);
+            json_add_string(json, arena_str(arena, key)); /* `key` lies in `json` */
         }
         buf_add_char(json, ':');
         if (!duck_read_json(&entry->members.items[1], arena, values, range.offset + i, json))
