@@ -282,10 +282,9 @@ run_from_source(SparkJob *job, const IntList *steps, Error *err)
     if (spread->environment)
         *LIST_ADD(job->arena, &job->context.environment) = spread->environment;
     add_rest(job, steps);
-    st = submit(job, err);
-    if (spread->release)
-        spread->release(spread->subject);
-    return st;
+    TRY(submit(job, err));
+    st = spread->release ? spread->release(spread->subject, err) : OK;
+    return stages_blame(source->step, st, err);
 }
 
 static void

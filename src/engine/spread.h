@@ -35,7 +35,8 @@ struct Spread {
     int64_t size_bytes;      /* -1 if it is not known */
     const char *environment; /* tasks need the variables whose names start so; may be NULL */
     Status (*cut)(void *subject, int64_t split_bytes, Splits *splits, Error *err);
-    void (*release)(void *subject); /* optional: the tasks have ended */
+    /* Optional: the tasks have succeeded. It fails if their splits may not make one whole. */
+    Status (*release)(void *subject, Error *err);
 
     /* SPREAD_FILE: between `open` and `finish`, adds what one task wrote to its Share's `part`. */
     Status (*add_part)(void *subject, ByteSource *part, Error *err);

@@ -3,6 +3,7 @@
 import gzip
 import json
 import random
+import shlex
 import shutil
 import time
 import zipfile
@@ -248,6 +249,19 @@ def test_key_ranges_see_one_state_of_the_table(spark, server, key):
     change = {"SPARK_BEFORE": f"psql -Xq {server.url} -c 'update t set id = id + 100'"}
     result = spark.run("run", "job.yml", *SPARK, env=change if server.kind == "postgres" else {})
     assert result.stdout == alone and alone.count("\n") == 91 and spark.jobs() == [4]
+
+
+def test_a_lost_lock_stops_the_run(spark, mysql):
+    mysql.sql("create table t (id int primary key); insert into t values "
+              + ", ".join(f"({n})" for n in range(90)))
+    spark.write("job.yml", steps(f"read_table: t, connection: '{mysql.url}', split_by: id", WRITE))
+    client = f"MYSQL_PWD={mysql.parts.password} {shlex.join(map(str, mysql.client()))}"
+    kills = ("select concat('kill ', id, ';') from information_schema.processlist "
+             "where db = database() and id <> connection_id()")
+    # A connection that has gone meanwhile is no fault.
+    cut_off = f'kills=$({client} -e "{kills}"); echo "$kills" | {client} --force; true'
+    said = spark.run("run", "job.yml", *SPARK, status=1, env={"SPARK_BEFORE": cut_off}).stderr
+    assert "the lock that kept writers off was lost" in said and not (spark.folder / "out").exists()
 
 
 def test_check_says_how_each_step_runs(spark):

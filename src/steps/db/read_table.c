@@ -24,7 +24,8 @@ typedef struct {
     int input;
     bool owns_connections;
     ReadManner manner;
-    Db *guard;     /* while the tasks of a cluster read */
+    Db *guard; /* while the tasks of a cluster read */
+    bool relies_on_lock;
     Ranges ranges; /* one, unless the table is split */
     DbQuery **queries;
     Reader *readers;
@@ -402,16 +403,24 @@ cut_ranges(void *subject, int64_t split_bytes, Splits *splits, Error *err)
     const ReadTableConfig *config = step->config;
     ReadTableState *state = step->state;
     TRY(session_open_reader(state->session, &state->guard, err));
-    return ranges_split(step, state->guard, state->name, config->split_by, (int)config->readers,
-                        splits, err);
+    TRY(ranges_split(step, state->guard, state->name, config->split_by, (int)config->readers,
+                     splits, err));
+    state->relies_on_lock = db_is(state->guard, DB_MYSQL) && splits->each.count > 1;
+    return OK;
 }
 
-static void
-release_table(void *subject)
+/* MySQL's lock ends with its connection, which has lain idle while the tasks ran. */
+static Status
+release_table(void *subject, Error *err)
 {
     ReadTableState *state = ((Step *)subject)->state;
+    if (state->relies_on_lock && db_executef(state->guard, err, "UNLOCK TABLES") != OK)
+        return error_context(err, ERR_RUN,
+                             "the lock that kept writers off was lost, so rows may have moved "
+                             "between key ranges; run it again");
     db_close(state->guard);
     state->guard = NULL;
+    return OK;
 }
 
 static Spread
@@ -440,7 +449,7 @@ static void
 read_table_close(Step *step)
 {
     ReadTableState *state = step->state;
-    release_table(step);
+    db_close(state->guard);
     for (int i = 0; i < state->ranges.count; i++) {
         if (state->readers) {
             reader_close(&state->readers[i]);
