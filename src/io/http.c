@@ -17,7 +17,7 @@ static bool
 is_token(const char *text)
 {
     for (const char *c = text; *c; c++)
-        if (!char_is_alpha(*c) && !char_is_digit(*c) && !strchr("!#$%&'*+-.^_`|~", *c))
+        if (!char_is_alnum(*c) && !strchr("!#$%&'*+-.^_`|~", *c))
             return false;
     return *text;
 }

@@ -27,7 +27,7 @@ header_text(Arena *arena, const char *text, const char *special)
             start = out.len + 4;
             buf_add_text(&out, "?=\r\n =?UTF-8?Q?");
         }
-        if (char_is_alpha(*text) || char_is_digit(*text))
+        if (char_is_alnum(*text))
             buf_add_char(&out, *text);
         else
             buf_printf(&out, "=%02X", char_is_space(*text) ? ' ' : (unsigned char)*text);

@@ -65,13 +65,6 @@ path_at(Task *task, Batch *batch, int index, size_t row, const char *under)
                  : path;
 }
 
-static bool
-is_same_file(const char *from, const char *to)
-{
-    struct stat a, b;
-    return stat(from, &a) == 0 && stat(to, &b) == 0 && a.st_dev == b.st_dev && a.st_ino == b.st_ino;
-}
-
 static Status
 handle_row(Task *task, Batch *batch, size_t row, Error *err)
 {
@@ -88,7 +81,7 @@ handle_row(Task *task, Batch *batch, size_t row, Error *err)
     TRY(path_kind(to, &kind, err));
     if (!*to || kind == PATH_FOLDER)
         return error_set(err, ERR_ROW, "'%s' is not the path of a file", to);
-    if (kind == PATH_FILE && (!config->overwrite || is_same_file(from, to)))
+    if (kind == PATH_FILE && (!config->overwrite || file_is_same(from, to)))
         return OK;
     return config->action == ACTION_MOVE ? file_move(from, to, err) : file_copy(from, to, err);
 }

@@ -27,7 +27,7 @@ table_word(Arena *arena, const char *name)
 {
     char *word = arena_text(arena, str_of(name));
     for (char *at = word; *at; at++)
-        *at = char_is_alpha(*at) || char_is_digit(*at) || *at & 0x80 ? char_lower(*at) : '_';
+        *at = char_is_alnum(*at) || *at & 0x80 ? char_lower(*at) : '_';
     return word;
 }
 
