@@ -104,7 +104,7 @@ typedef struct {
     Turn rejects_turn;
 
     pthread_mutex_t claim_lock;
-    bool exhausted;
+    bool has_claimed, exhausted;
     size_t next_held;
     int started;
 

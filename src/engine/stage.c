@@ -249,10 +249,13 @@ claim_block(Worker *worker, bool *claimed, size_t *held_number, Error *err)
         *held_number = stage->next_held++;
         *claimed = *held_number < spool_batch_count(stage->replayed->held);
     }
-    if (*claimed) {
-        stage->run->next_block++;
+    if (!*claimed)
+        return OK;
+    stage->run->next_block++;
+    /* A pipeline that is called in a loop mostly has one block, which costs less than a thread. */
+    if (stage->has_claimed || !stage->run->call.parent)
         start_next_worker(stage);
-    }
+    stage->has_claimed = true;
     return OK;
 }
 
