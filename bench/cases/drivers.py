@@ -37,13 +37,14 @@ def driver(name: str, url: str, share: float, server: str = "",
                share=share, timed=False, server=server, client=clients[1])
 
 
-def upsert(name: str, url: str, server: str = "") -> Case:
-    on = f"\nconnection: '{url}'"
-    fill = (f"write_table: stock\nfrom: stock\nmode: replace{on}\n"
-            "column_types: {id: bigint primary key}")
-    return Case(f"upsert_{name}", [STOCK, CHANGES], [CHANGES.step(), f"upsert: stock\nkey: id{on}"],
+def upsert(name: str, url: str, server: str = "", key: str = "bigint primary key") -> Case:
+    """Each has its own table, since `mode: replace` keeps the keys of one that exists."""
+    on, table = f"\nconnection: '{url}'", f"stock_{name}"
+    fill = f"write_table: {table}\nfrom: stock\nmode: replace{on}\ncolumn_types: {{id: {key}}}"
+    return Case(f"upsert_{name}", [STOCK, CHANGES],
+                [CHANGES.step(), f"upsert: {table}\nkey: id{on}"],
                 "FROM $changes UNION ALL FROM $stock WHERE id % 2 = 1", reads=False, before=[fill],
-                after=[f"read_table: stock{on}"], share=0.02, timed=False, server=server)
+                after=[f"read_table: {table}{on}"], share=0.02, timed=False, server=server)
 
 
 CASES = [
@@ -58,6 +59,7 @@ CASES = [
     upsert("sqlite", "sqlite:stock.sqlite"),
     upsert("postgresql", POSTGRES, "postgresql"),
     upsert("mariadb", MARIADB, "mariadb"),
+    upsert("mariadb_unindexed", MARIADB, "mariadb", key="bigint"),
     Case("call_procedure", [STOCK],
          [f"call_procedure: abs\narguments: [id]\nresult: {{name: size, type: int}}\n"
           f"connection: '{POSTGRES}'"],

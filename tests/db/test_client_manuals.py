@@ -159,3 +159,21 @@ def test_an_idle_time_out_loses_no_row(samovar, postgres):
         [str(samovar.binary), "run", "p.yml", "--connection", f"db={postgres.url}"], None,
         env={"PGOPTIONS": "-c idle_in_transaction_session_timeout=100"})
     assert (result.status, postgres.sql("select count(*) from t")) in [(0, [("2",)]), (1, [("0",)])]
+
+
+def test_mysql_does_not_compare_each_change_with_each_row(samovar, mysql):
+    rows = 3000
+    write(samovar, mysql.url, "id,n\n" + "".join(f"{i},0\n" for i in range(rows)))
+    samovar.write("new.csv", "id,n\n" + "".join(f"{i},1\n" for i in range(rows)))
+    samovar.write("p.yml", """steps:
+  - read: new.csv
+  - {update: t, key: id, connection: db, name: change}
+  - {execute: "insert into seen select variable_value from STATUS.session_status
+       where variable_name = 'Handler_read_rnd_next'", connection: db, after: change}
+""".replace("STATUS", "information_schema" if "MariaDB" in mysql.sql("select version()")[0][0]
+            else "performance_schema"))
+    mysql.sql("create table seen (scanned bigint)")
+    samovar.run("run", "p.yml", "--connection", f"db={mysql.url}")
+    assert mysql.sql("select sum(n) from t") == [(str(rows),)]
+    [(scanned,)] = mysql.sql("select scanned from seen")
+    assert rows <= int(scanned) < rows * rows / 10

@@ -8,7 +8,7 @@ changer_open(Changer *changer, const ChangerSpec *spec)
     changer->table_sql = db_quoted_table(spec->db, &changer->arena, spec->table->name);
     const DbColumn *columns = spec->table->columns.items;
     for (int i = 0; i < spec->conditions->count; i++)
-        staging_add(&changer->staging, &columns[spec->conditions->items[i].column]);
+        staging_add_key(&changer->staging, &columns[spec->conditions->items[i].column]);
     for (int i = 0; i < spec->columns.count; i++)
         staging_add(&changer->staging, &columns[spec->columns.items[i]]);
 }

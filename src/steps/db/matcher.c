@@ -99,7 +99,7 @@ matcher_open(Matcher *matcher, const MatcherSpec *spec, Error *err)
     matcher->order_sql = order_sql(matcher);
     use_method(matcher, choose_method(matcher));
     for (int i = 0; i < matcher->keys.count; i++)
-        staging_add(&matcher->staging, column_of(matcher, matcher->keys.items[i].column));
+        staging_add_key(&matcher->staging, column_of(matcher, matcher->keys.items[i].column));
     staging_add(&matcher->staging, &(DbColumn){.type = TYPE_OF(TYPE_INT)});
     return matcher->method == MATCH_IN_MEMORY ? matcher_fetch_all(matcher, err) : OK;
 }

@@ -13,6 +13,15 @@ staging_add(Staging *staging, const DbColumn *like)
     schema_add(&staging->arena, &staging->schema, column.name, column.type);
 }
 
+/* Without an index here, MySQL compares every staged row with every row of a target that has no
+ * index, or whose statistics say that it is empty, as they may just after it is refilled. */
+void
+staging_add_key(Staging *staging, const DbColumn *like)
+{
+    *LIST_ADD(&staging->arena, &staging->shape.joined_on) = staging->schema.count;
+    staging_add(staging, like);
+}
+
 Status
 staging_prepare(Staging *staging, bool *ready, Error *err)
 {

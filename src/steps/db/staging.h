@@ -21,6 +21,8 @@ typedef struct {
 
 /* Adds a column of the same type and collation. */
 void staging_add(Staging *staging, const DbColumn *like);
+/* The same for a column by which it is joined to the target. */
+void staging_add_key(Staging *staging, const DbColumn *like);
 /* Makes the table if need be. `*ready` is false if the database does not allow that. */
 MUST_USE Status staging_prepare(Staging *staging, bool *ready, Error *err);
 /* Replaces its rows. It must be ready. */
