@@ -103,6 +103,9 @@ def run_headlines(args: argparse.Namespace, scratch: Path, env: Mapping[str, str
              "Speed-up is against each workload's first row.", "", report.HEADER]
     for name in names:
         workload: Workload = importlib.import_module(f"bench.workloads.{name}").WORKLOAD
+        if workload.needs and not (BENCH.parent / f".deps/{workload.needs}.stamp").exists():
+            progress(f"{name}: left out; `scripts/setup.sh {workload.needs}` installs its server")
+            continue
         if args.one_peer:
             workload = replace(workload, peers=workload.peers[:1])
         generate.ensure(workload.generator, data, args.seed, args.scale)

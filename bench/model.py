@@ -45,6 +45,7 @@ class Workload:
     repeat: int = 1  # multiplies --runs, where one run is too short to time well
     # Starts any servers for as long as the workload runs, and gives the commands' extra variables.
     services: Callable[[], AbstractContextManager[Mapping[str, str]]] = lambda: nullcontext({})
+    needs: str = ""  # a mode of scripts/setup.sh; until that has been run, it is left out
     files: Mapping[str, str] = field(default_factory=dict)  # more for each folder, by name
     setup_sql: str = ""  # untimed DuckDB statements that make each folder's warehouse
 

@@ -19,7 +19,7 @@ def goals(workload: Workload, speedup: float, wall_seconds: float, peak_mb: floa
         return f"{goal}: {'met' if met else '**missed**'}"
 
     if workload.goal_speedup:
-        yield verdict(f"{workload.goal_speedup:g}×", speedup >= workload.goal_speedup)
+        yield verdict(f"{workload.goal_speedup:.2g}×", speedup >= workload.goal_speedup)
     if workload.goal_ms:
         yield verdict(f"{workload.goal_ms:g} ms", wall_seconds * 1000 < workload.goal_ms)
     if workload.goal_mb:

@@ -63,6 +63,7 @@ WORKLOAD = Workload(
     goal_speedup=1 / 1.3,
     repeat=2,
     services=s3_servers,
+    needs="files",
     files={"s3.yml": PIPE.replace("read: orders.csv", "read: s3://bkt/orders.csv"),
            "up.yml": UPLOAD},
 )

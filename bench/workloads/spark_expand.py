@@ -11,4 +11,5 @@ WORKLOAD = Workload(
     samovar=[samovar_on_spark("expand.yml", EVENTS)],
     goal_speedup=3,
     services=session,
+    needs="spark",
 )

@@ -22,4 +22,5 @@ WORKLOAD = Workload(
     samovar=[samovar_on_spark("flatten_to_csv.yml", DELIVERIES)],
     goal_speedup=3,
     services=session,
+    needs="spark",
 )
