@@ -24,6 +24,8 @@ process_catch_signals(void)
     struct sigaction ignore = {.sa_handler = SIG_IGN};
     sigaction(SIGINT, &stop, NULL);
     sigaction(SIGTERM, &stop, NULL);
+    /* The server's death comes once for each of its threads, and must not count as insisting. */
+    sigaction(SIGUSR2, &(struct sigaction){.sa_handler = request_stop}, NULL);
     sigaction(SIGPIPE, &ignore, NULL);
     sigaction(SIGXFSZ, &ignore, NULL);
 }

@@ -61,8 +61,9 @@ open_streams(Launch *launch, Str input, Error *err)
 static _Noreturn void
 become_child(Launch *launch, pid_t parent)
 {
-    bool ready = setsid() >= 0 && prctl(PR_SET_PDEATHSIG, SIGTERM) == 0 &&
-                 signal(SIGTERM, SIG_DFL) != SIG_ERR && getppid() == parent;
+    bool ready = setsid() >= 0 && prctl(PR_SET_PDEATHSIG, SIGUSR2) == 0 &&
+                 signal(SIGUSR2, SIG_DFL) != SIG_ERR && signal(SIGTERM, SIG_DFL) != SIG_ERR &&
+                 getppid() == parent;
     for (int i = 0; i <= CHILD_STREAMS; i++)
         launch->given[i] = fcntl(launch->given[i], F_DUPFD, LOWEST_SPARE_FD);
     for (int i = 0; i <= CHILD_STREAMS; i++)
