@@ -13,6 +13,8 @@
 enum {
     KEPT_SETS = 16,
     BUFFER_BYTES = 512 << 10,
+    /* libcurl may read 100 of these at a go, and more would push the rows out of the cache. */
+    WEB_READ_BYTES = 64 << 10,
     FIRST_WAIT_MS = 100,
     LONGEST_WAIT_MS = 20000,
     LONGEST_ASKED_WAIT_S = 120
@@ -162,7 +164,7 @@ request_begin(Request *request, Error *err)
     request->etag = request->region = NULL;
     CURL_SET(handle, USERAGENT, "samovar");
     CURL_SET(handle, NOPROGRESS, (long)request->tidying);
-    CURL_SET(handle, BUFFERSIZE, (long)BUFFER_BYTES);
+    CURL_SET(handle, BUFFERSIZE, (long)(is_web(request) ? WEB_READ_BYTES : BUFFER_BYTES));
     CURL_SET(handle, FILETIME, (long)(!request->upload && !request->commands[0]));
     CURL_SET(handle, WRITEFUNCTION, take_body);
     CURL_SET(handle, WRITEDATA, request);
