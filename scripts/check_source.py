@@ -6,6 +6,7 @@ Usage, from the repository's root: check_source.py src/FOLDER/FILE...
 import re
 import sys
 from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
 
 # A folder may include from itself and from those before it.
@@ -28,6 +29,8 @@ MAIN = Path("src/cli/main.c")
 COMMENT_OR_LITERAL = re.compile(r"""/\*.*?\*/|//[^\n]*|(["'])(?:\\.|(?!\1)[^\\\n])*\1""", re.S)
 CALL = re.compile(r"(?<![\w.])(?<!->)(\w+)\s*\(")
 INCLUDE = re.compile(r'\s*#\s*include\s*["<]([^/">]+)/(\w+/)?')
+OWN_INCLUDE = re.compile(r'\s*#\s*include\s*"([^"]+)/[^/"]+"')
+SUFFIXES = (".c", ".h", ".cpp", ".def")
 DIALECT = re.compile(r"kettle|embulk|snowflake", re.I)
 
 Finding = tuple[int, str]
@@ -60,12 +63,46 @@ def layer_faults(path: Path, text: str) -> Iterator[Finding]:
             yield number, f"{folder} must not name the dialect {dialect[0]}"
 
 
+def folders_included(text: str) -> Iterator[tuple[int, Path]]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if include := OWN_INCLUDE.match(line):
+            yield number, Path("src", include[1])
+
+
+@cache
+def folders_used(folder: Path) -> list[Path]:
+    """The folders of its own layer from which the files that lie directly in it include."""
+    files = (path for path in folder.glob("*") if path.suffix in SUFFIXES)
+    used = {other for path in files for _, other in folders_included(path.read_text("utf-8"))}
+    return sorted(other for other in used if other.parts[1] == folder.parts[1])
+
+
+def shortest_way(start: Path, goal: Path) -> list[Path] | None:
+    ways, seen = [[start]], {start}
+    for way in ways:
+        if way[-1] == goal:
+            return way
+        fresh = [folder for folder in folders_used(way[-1]) if folder not in seen]
+        seen.update(fresh)
+        ways += [[*way, folder] for folder in fresh]
+    return None
+
+
+def cycle_faults(path: Path, text: str) -> Iterator[Finding]:
+    """Within a layer, a folder and each of its subfolders count as separate folders."""
+    for number, folder in folders_included(text):
+        if folder != path.parent and (way := shortest_way(folder, path.parent)):
+            names = (step.relative_to("src").as_posix() for step in [path.parent, *way])
+            yield number, f"these folders include from one another: {' -> '.join(names)}"
+
+
 def main(names: list[str]) -> int:
     status = 0
     for path in map(Path, names):
-        if path.suffix in (".c", ".h", ".cpp", ".def"):
+        if path.suffix in SUFFIXES:
             text = path.read_text(encoding="utf-8")
-            for number, message in sorted([*banned_calls(path, text), *layer_faults(path, text)]):
+            rules = banned_calls, layer_faults, cycle_faults
+            for number, message in sorted(found for rule in rules for found in rule(path, text)):
                 print(f"{path}:{number}: {message}", file=sys.stderr)
                 status = 1
     return status

@@ -2,7 +2,7 @@
 #include "actions/selection.h"
 #include "base/file.h"
 #include "io/output.h"
-#include "io/remote/remote.h"
+#include "io/remote.h"
 
 typedef struct {
     const char *path, *text;

@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "io/file_copy.h"
-#include "io/remote/remote.h"
+#include "io/remote.h"
 
 #include <stdio.h>
 #include <stdlib.h>

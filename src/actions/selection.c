@@ -1,7 +1,7 @@
 /* Listing the files that an entry names, and what the actions on files share. */
 #include "actions/selection.h"
 
-#include "io/remote/remote.h"
+#include "io/remote.h"
 
 #include <sys/stat.h>
 

@@ -8,7 +8,7 @@
 #include "cluster/layout.h"
 #include "engine/job_run.h"
 #include "io/file_list.h"
-#include "io/remote/remote.h"
+#include "io/remote.h"
 
 #include <stdlib.h>
 #include <sys/stat.h>

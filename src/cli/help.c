@@ -3,7 +3,7 @@
 #include "cli/help.h"
 
 #include "base/suggest.h"
-#include "cli/inspect/catalog.h"
+#include "cli/catalog.h"
 #include "cli/manual.h"
 #include "expr/expr.h"
 #include "front/kettle/types.h"

@@ -3,7 +3,6 @@
 
 #include "data/key.h"
 #include "db/driver.h"
-#include "db/duckdb/duckdb_driver.h"
 
 /* DuckDB is quicker to scan a target that has this many rows for each staged one. */
 enum { MOST_TARGET_ROWS_EACH = 8 };
@@ -172,8 +171,8 @@ census_insert_new(Db *db, const Census *census, const char *head, Error *err)
     Status st = db_load_open(db, db_table_from_schema(&arena, (DbName){.name = "flags"}, &schema),
                              &schema, &load, err);
     if (st == OK) {
-        duck_load_redirect(load, arena_printf(&arena, "%s POSITIONAL JOIN (", head),
-                           ") AS flags WHERE flags.samovar_is_new");
+        db->driver->load_redirect(load, arena_printf(&arena, "%s POSITIONAL JOIN (", head),
+                                  ") AS flags WHERE flags.samovar_is_new");
         st = db_load_batch(load, flags, err);
     }
     if (st == OK)

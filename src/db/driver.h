@@ -133,6 +133,8 @@ struct DbDriver {
     DbPacket *(*load_encode)(const DbLoad *load, Batch *rows);
     /* Other loads of the connection may be unflushed. */
     Status (*load_send)(DbLoad *load, DbPacket *packet, Error *err);
+    /* Only with `is_columnar`: the rows become the SELECT between `before` and `after`. */
+    void (*load_redirect)(DbLoad *load, const char *before, const char *after);
     Status (*load_flush)(DbLoad *load, Error *err);
     void (*load_close)(DbLoad *load);
 };

@@ -6,7 +6,7 @@
 
 static const FunctionFamily *const families[] = {
 #define FAMILY(name) &function_family_##name,
-#include "expr/functions/registry.def"
+#include "expr/functions.def"
 #undef FAMILY
 };
 

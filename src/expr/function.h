@@ -1,4 +1,4 @@
-/* The function table. A family is one file in functions/ and a line in functions/registry.def. A
+/* The function table. A family is one file in functions/ and a line in functions.def. A
  * function is one entry, which gives at least one of `row`, `vector`, `rewrite` and `bind`:
  *
  *     {"repeat", "text, times int -> text", "The text, so many times.", .row = repeat},
@@ -59,5 +59,5 @@ function_text_arg(const Expr *call, int index)
 }
 
 #define FAMILY(name) extern const FunctionFamily function_family_##name;
-#include "expr/functions/registry.def"
+#include "expr/functions.def"
 #undef FAMILY

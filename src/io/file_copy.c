@@ -5,7 +5,7 @@
 #include "base/process.h"
 #include "io/file_list.h"
 #include "io/output.h"
-#include "io/remote/remote.h"
+#include "io/remote.h"
 
 #include <errno.h>
 #include <inttypes.h>

@@ -4,7 +4,7 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "base/process.h"
-#include "io/remote/remote.h"
+#include "io/remote.h"
 
 #include <dirent.h>
 #include <errno.h>

@@ -5,7 +5,7 @@
 #include "base/file.h"
 #include "base/mem.h"
 #include "io/file_copy.h"
-#include "io/remote/remote.h"
+#include "io/remote.h"
 
 #include <errno.h>
 #include <fcntl.h>

@@ -3,7 +3,7 @@
 
 #include "base/suggest.h"
 #include "io/file_list.h"
-#include "io/remote/remote.h"
+#include "io/remote.h"
 
 typedef struct {
     const char *name, *note;

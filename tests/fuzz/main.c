@@ -5,7 +5,7 @@
 #include "base/utf8.h"
 #include "cli/cli.h"
 #include "fuzz/fuzz.h"
-#include "io/remote/remote.h"
+#include "io/remote.h"
 
 #include <fcntl.h>
 #include <sanitizer/common_interface_defs.h>

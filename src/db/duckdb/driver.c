@@ -102,6 +102,7 @@ const DbDriver db_driver_duckdb = {
     .load_check = duck_load_check,
     .load_encode = duck_load_encode,
     .load_send = duck_load_send,
+    .load_redirect = duck_load_redirect,
     .load_flush = duck_load_flush,
     .load_close = duck_load_close,
 };

@@ -1,7 +1,7 @@
 /* The s3 input and the s3 output. */
 #include "front/embulk/files.h"
 
-#include "io/remote/remote.h"
+#include "io/remote.h"
 
 typedef struct {
     const char *bucket, *endpoint, *region, *auth_method, *profile_name;

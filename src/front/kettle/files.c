@@ -2,7 +2,7 @@
 #include "front/kettle/files.h"
 
 #include "front/kettle/fields.h"
-#include "io/remote/remote.h"
+#include "io/remote.h"
 
 static const Setting *
 item_at(SettingList list, int index)

@@ -3,7 +3,7 @@
 
 #include "data/decimal.h"
 #include "data/mask.h"
-#include "front/snowflake/type.h"
+#include "front/snowflake/syntax/type.h"
 
 typedef struct SfNumberMask SfNumberMask;
 

@@ -1,4 +1,4 @@
-/* Tables: their columns and constraints (table.c), and the writing of rows (write.c).
+/* Tables: their columns and constraints (table.c), and their making and writing (write/).
  *
  * DuckDB's table says which columns there are, since a pipeline may have made or changed it. The
  * object's property "definition" adds what DuckDB does not hold: Snowflake's types, defaults and

@@ -1,7 +1,7 @@
 /* A remote file's URL taken apart, and what each kind of server can do with one. */
 #pragma once
 
-#include "io/remote/remote.h"
+#include "io/remote.h"
 
 typedef struct Protocol Protocol;
 

@@ -5,7 +5,7 @@
 #include "base/limits.h"
 #include "engine/run.h"
 #include "io/encoding.h"
-#include "io/remote/remote.h"
+#include "io/remote.h"
 #include "io/text.h"
 
 #include <inttypes.h>

@@ -5,7 +5,7 @@
  * cursor so, and from there makes the very chunks, with the very lines, that one machine would. */
 #include "base/keyring.h"
 #include "base/parcel.h"
-#include "io/remote/remote.h"
+#include "io/remote.h"
 #include "io/zip.h"
 #include "steps/common/file_cursor.h"
 

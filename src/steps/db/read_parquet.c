@@ -1,7 +1,7 @@
 /* read_parquet: Parquet files, one after another, through a scratch DuckDB. */
 #include "base/file.h"
 #include "db/duckdb/duckdb_driver.h"
-#include "io/remote/remote.h"
+#include "io/remote.h"
 #include "steps/common/file_feed.h"
 #include "steps/common/session.h"
 #include "steps/db/query_source.h"

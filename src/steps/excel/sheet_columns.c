@@ -2,7 +2,7 @@
 #include "steps/excel/reader.h"
 
 #include "data/infer.h"
-#include "io/remote/remote.h"
+#include "io/remote.h"
 
 #include <math.h>
 

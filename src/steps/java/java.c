@@ -5,10 +5,10 @@
 #include "data/java_value.h"
 #include "engine/step.h"
 #include "steps/common/column_spec.h"
+#include "steps/common/time_limit.h"
 #include "steps/java/formulas.h"
 #include "steps/java/jvm.h"
 #include "steps/java/wire.h"
-#include "steps/script/engine.h"
 
 #include <unistd.h>
 

@@ -6,7 +6,7 @@
 #include "base/scratch.h"
 #include "io/excel/workbook.h"
 #include "io/file_copy.h"
-#include "io/remote/remote.h"
+#include "io/remote.h"
 #include "steps/csv/reader.h"
 
 #include <fcntl.h>

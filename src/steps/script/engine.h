@@ -5,6 +5,7 @@
 
 #include "base/key_table.h"
 #include "engine/call.h"
+#include "steps/common/time_limit.h"
 #include "steps/script/rhino.h"
 
 typedef struct ScriptEngine ScriptEngine;
@@ -22,12 +23,6 @@ typedef struct {
     LIST(const struct Cast *) casts;
     Rhino rhino;
 } ScriptHost;
-
-/* The option `time_limit`, for a member of that name. */
-#define OPTION_TIME_LIMIT(config)                                                                  \
-    OPTION(config, time_limit, OPT_INT),                                                           \
-        .fallback = "60", .min = 1, .max = INT32_MAX,                                              \
-        .help = "Seconds that the script may compute for, on one row, before it is stopped."
 
 /* The host is copied. */
 MUST_USE Status script_engine_new(const ScriptHost *host, ScriptEngine **engine, Error *err);

@@ -1,7 +1,7 @@
 /* Binds calls through the function table: arguments, windows and templates. */
 #include "base/suggest.h"
 #include "front/snowflake/bind/scope.h"
-#include "front/snowflake/functions/date_part.h"
+#include "front/snowflake/date_part.h"
 
 #define FAMILY(name) extern const SfFunction sf_functions_##name[];
 #include "front/snowflake/functions.def"

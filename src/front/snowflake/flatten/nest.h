@@ -92,7 +92,7 @@ SfTerm sf_nest_path(SfBinder *b, SfTerm value, const VariantPath *path);
 SfTerm sf_nest_cast(SfBinder *b, SfTerm value, SfTarget to);
 /* The text of the row's first problem, or NULL. */
 SfTerm sf_nest_first_problem(SfBinder *b, const SfNest *nest);
-/* semi/term.c: the path of any term. */
+/* term.c: the path of any term. */
 SfTerm sf_variant_follow(SfBinder *b, SfTerm value, const VariantPath *path);
 
 /* expand.c: the `emit` of a nest whose roots are computed from `left`. */

@@ -1,7 +1,7 @@
 /* Arithmetic with Snowflake's scales, and the numeric functions. A NUMBER's SQL always has its
- * scale, but may be narrower than its digits say: DuckDB then fails on overflow (see type.h). */
+ * scale, but may be narrower than its digits say: DuckDB then fails on overflow (syntax/type.h). */
 #include "front/snowflake/bind/scope.h"
-#include "front/snowflake/functions/date_part.h"
+#include "front/snowflake/date_part.h"
 
 enum { MOST_GAINED_SCALE = 12, DIVISION_GAIN = 6 };
 

@@ -3,7 +3,7 @@
 #include "data/number.h"
 #include "data/scan.h"
 #include "front/snowflake/bind/scope.h"
-#include "front/snowflake/functions/date_part.h"
+#include "front/snowflake/date_part.h"
 
 #define SECOND_US INT64_C(1000000)
 #define DAY_US (SECONDS_PER_DAY * SECOND_US)

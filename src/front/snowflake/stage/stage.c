@@ -3,7 +3,7 @@
 
 #include "base/file.h"
 #include "base/keyring.h"
-#include "io/remote/remote.h"
+#include "io/remote.h"
 
 const char *
 sf_parse_location(SfParser *p)

@@ -1,4 +1,4 @@
-/* Sequences. write.c counts them. */
+/* Sequences. write/rows.c counts them. */
 #include "front/snowflake/statement.h"
 
 typedef struct {

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "front/snowflake/syntax/lexer.h"
-#include "front/snowflake/type.h"
+#include "front/snowflake/syntax/type.h"
 
 typedef struct SfExpr SfExpr;
 typedef struct SfQuery SfQuery;

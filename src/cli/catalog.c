@@ -1,5 +1,5 @@
 /* Walks the tables of steps, actions and functions. */
-#include "cli/inspect/catalog.h"
+#include "cli/catalog.h"
 
 #include "expr/expr.h"
 #include "server/message.h"

@@ -4,7 +4,7 @@
 
 #include "base/file.h"
 #include "base/limits.h"
-#include "cli/inspect/catalog.h"
+#include "cli/catalog.h"
 
 #include <fcntl.h>
 #include <unistd.h>

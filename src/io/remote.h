@@ -1,6 +1,6 @@
-/* Files on S3, HTTP, FTP and SFTP servers (docs/remote.md). Steps do not call these: file_list.h,
- * output.h and file_copy.h pass on any path that is a URL. Failures that may pass are tried again.
- * No message holds a password. */
+/* Files on S3, HTTP, FTP and SFTP servers (docs/remote.md). remote/ holds the code. Steps do not
+ * call these: file_list.h, output.h and file_copy.h pass on any path that is a URL. Failures that
+ * may pass are tried again. No message holds a password. */
 #pragma once
 
 #include "io/file_list.h"

@@ -1,5 +1,5 @@
 /* Names of Snowflake's types, their physical forms, and the type that two of them share. */
-#include "front/snowflake/type.h"
+#include "front/snowflake/syntax/type.h"
 
 static const struct {
     const char *name;
