@@ -2,8 +2,10 @@
  * to cast_number.c. */
 #include "data/cast_internal.h"
 
+#include "base/process.h"
 #include "data/number.h"
 
+#include <immintrin.h>
 #include <math.h>
 
 #define EXACT_IN_DOUBLE (UINT64_C(1) << 53)
@@ -162,6 +164,51 @@ STEP_KERNEL(decimals_to_doubles, int128, double, decimal_to_real)
 STEP_KERNEL(doubles_to_decimals, double, int128, double_to_decimal)
 STEP_KERNEL(doubles_to_ints, double, int64_t, double_to_int)
 
+/* Four texts of 1 to 8 digits each, as digits_read takes one. */
+static ALWAYS_INLINE __attribute__((target(TARGET_AVX2))) bool
+four_texts_to_ints(const Str *texts, bool refuses_zeros, int64_t *to)
+{
+    __m256i front = _mm256_loadu_si256((const void *)texts);
+    __m256i back = _mm256_loadu_si256((const void *)(texts + 2));
+    __m256i counts = _mm256_permute4x64_epi64(_mm256_unpackhi_epi64(front, back), 0xd8);
+    __m256i unused = _mm256_sub_epi64(_mm256_set1_epi64x(8), counts);
+    if (!_mm256_testz_si256(unused, _mm256_set1_epi64x(~7)))
+        return false;
+    __m256i words =
+        _mm256_set_epi64x((int64_t)word_load(texts[3].ptr), (int64_t)word_load(texts[2].ptr),
+                          (int64_t)word_load(texts[1].ptr), (int64_t)word_load(texts[0].ptr)) ^
+        _mm256_set1_epi8('0');
+    __m256i values = _mm256_sllv_epi64(words, _mm256_slli_epi64(unused, 3));
+    __m256i faults = _mm256_subs_epu8(values, _mm256_set1_epi8(9));
+    if (refuses_zeros)
+        faults |= _mm256_cmpeq_epi64(words & _mm256_set1_epi64x(0xff), _mm256_setzero_si256()) &
+                  _mm256_cmpgt_epi64(counts, _mm256_set1_epi64x(1));
+    __m256i twos = _mm256_maddubs_epi16(values, _mm256_set1_epi16(1 << 8 | 10));
+    __m256i fours = _mm256_madd_epi16(twos, _mm256_set1_epi32(1 << 16 | 100));
+    _mm256_storeu_si256((void *)to,
+                        _mm256_add_epi64(_mm256_mul_epu32(fours, _mm256_set1_epi64x(10000)),
+                                         _mm256_srli_epi64(fours, 32)));
+    return _mm256_testz_si256(faults, faults);
+}
+
+/* For integers of 32 bits or more, which hold any 8 digits. After another kind of value it goes on
+ * one at a time for a while, as more are likely. */
+static __attribute__((target(TARGET_AVX2))) size_t
+texts_to_ints_avx2(const Cast *restrict cast, Arena *arena, const void *restrict from,
+                   void *restrict to, size_t row, size_t rows)
+{
+    enum { PAUSE_ROWS = 32 };
+    for (;;) {
+        while (row + 4 <= rows && four_texts_to_ints((const Str *)from + row, cast->rules.inferred,
+                                                     (int64_t *)to + row))
+            row += 4;
+        size_t end = MIN(row + PAUSE_ROWS, rows);
+        row = texts_to_ints(cast, arena, from, to, row, end);
+        if (row < end || row == rows)
+            return row;
+    }
+}
+
 static ALWAYS_INLINE char *
 print_int(const Cast *cast, char *to, const void *values, size_t row)
 {
@@ -273,5 +320,9 @@ cast_number_kernel(const Cast *cast)
     if (cast->to.kind == TYPE_TEXT &&
         (marks->group.len || (marks->decimal.ptr[0] != '.' && cast->from.kind != TYPE_INT)))
         return NULL;
-    return kernels[cast->from.kind][cast->to.kind];
+    Kernel *kernel = kernels[cast->from.kind][cast->to.kind];
+    bool holds_eight_digits = !cast->to.size || cast->to.size >= 32;
+    return kernel == texts_to_ints && holds_eight_digits && process_simd_level() != SIMD_NONE
+               ? texts_to_ints_avx2
+               : kernel;
 }

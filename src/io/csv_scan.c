@@ -89,32 +89,51 @@ optional_syntax(const CsvDialect *dialect, const char *word, uint64_t quotes, ui
     return bits;
 }
 
+/* What the bytes of a word are. A byte is at most one of: inside quotes, a closing quote, an end
+ * (of a line too). Only the top bits matter to the next word. */
+typedef struct {
+    uint64_t inside, closers, ends, line_ends;
+} Kinds;
+
+static inline Kinds
+kinds_before(unsigned place)
+{
+    return (Kinds){(uint64_t)(place == IN_QUOTES) << 63, (uint64_t)(place == AFTER_QUOTE) << 63,
+                   (uint64_t)(place <= AT_FIELD) << 63, (uint64_t)(place == AT_RECORD) << 63};
+}
+
+static inline uint8_t
+place_after(Kinds kinds)
+{
+    return (uint8_t)(IN_BARE + (kinds.inside >> 63) - (kinds.closers >> 63) -
+                     2 * (kinds.ends >> 63) - (kinds.line_ends >> 63));
+}
+
+/* `last` describes the word before, and then this one. */
 FOR_AVX2 ALWAYS_INLINE bool
-match_word(const CsvDialect *dialect, char delimiter, bool has_options, unsigned *place,
+match_word(const CsvDialect *dialect, char delimiter, bool has_options, Kinds *last,
            const char *word, Marks *marks, ByteMatcher match)
 {
     uint64_t quotes = dialect->quote ? match(word, dialect->quote) : 0;
-    uint64_t inside = mask_parity(quotes) ^ -(uint64_t)(*place == IN_QUOTES);
+    uint64_t inside = mask_parity(quotes) ^ -(last->inside >> 63);
     uint64_t returns = match(word, '\r') & ~inside;
     uint64_t line_ends = (match(word, '\n') & ~inside) | returns;
     uint64_t ends = (match(word, delimiter) & ~inside) | line_ends;
     uint64_t closers = quotes & ~inside;
-    uint64_t may_open = (ends | closers) << 1 | (*place <= AFTER_QUOTE);
+    uint64_t may_open = (ends | closers) << 1 | (last->ends | last->closers) >> 63;
     uint64_t unusual = (quotes & inside & ~may_open) | returns >> 63;
     if (has_options)
         unusual |=
-            optional_syntax(dialect, word, quotes, line_ends << 1 | (*place == AT_RECORD), match);
+            optional_syntax(dialect, word, quotes, line_ends << 1 | last->line_ends >> 63, match);
     if (__builtin_expect(unusual != 0, 0))
         return false;
     uint64_t second_halves = returns << 1 & line_ends & ~returns;
     *marks = (Marks){ends & ~second_halves, line_ends & ~second_halves};
-    /* The last byte is at most one of: inside quotes, a closing quote, an end (of a line too). */
-    *place = (unsigned)(IN_BARE + (inside >> 63) - (closers >> 63) - 2 * (ends >> 63) -
-                        (line_ends >> 63));
+    *last = (Kinds){inside, closers, ends, line_ends};
     return true;
 }
 
-/* What a scan collects. With no `ends`, only the last record's end. */
+/* What a scan collects. With no `ends`, and so no Lister, only the last record's end. */
 typedef struct {
     uint32_t *ends, *lasts; /* `lasts` has the index in `ends` of each record's last field */
     size_t end_count, last_count;
@@ -160,11 +179,13 @@ list_avx512(uint32_t *to, uint64_t bits, size_t base)
 ALWAYS_INLINE void
 collect(Found *found, Marks marks, size_t base, Lister list)
 {
-    if (!found->ends) {
+    if (!list) {
         size_t end = base + WORD_BYTES - (size_t)__builtin_clzll(marks.records | 1);
         found->last_record_end = marks.records ? end : found->last_record_end;
         return;
     }
+    if (!marks.fields)
+        return;
     list(found->ends + found->end_count, marks.fields, base);
     uint32_t *last = found->lasts + found->last_count;
     found->last_count += (size_t)__builtin_popcountll(marks.records);
@@ -180,23 +201,22 @@ collect(Found *found, Marks marks, size_t base, Lister list)
 
 /* Scans the whole words from `at` to `end`, and gives where it stopped. */
 FOR_AVX2 ALWAYS_INLINE size_t
-scan_words(const CsvDialect *shared, CsvState *state, Str text, size_t at, size_t end, Found *outer,
-           ByteMatcher match, Lister list)
+scan_words(const CsvDialect *shared, bool has_options, CsvState *state, Str text, size_t at,
+           size_t end, Found *outer, ByteMatcher match, Lister list)
 {
     const CsvDialect dialect = *shared;
     const char delimiter = dialect.delimiter.ptr[0];
-    const bool has_options =
-        dialect.trim || dialect.escape || dialect.bare_escape || dialect.comment.len;
     Found found = *outer;
     while (at + WORD_BYTES <= end) {
-        unsigned place = state->place;
-        Marks marks;
-        if (!state->skip_bytes && place != IN_COMMENT)
-            for (; at + WORD_BYTES <= end && match_word(&dialect, delimiter, has_options, &place,
+        if (!state->skip_bytes && state->place != IN_COMMENT) {
+            Kinds last = kinds_before(state->place);
+            Marks marks;
+            for (; at + WORD_BYTES <= end && match_word(&dialect, delimiter, has_options, &last,
                                                         text.ptr + at, &marks, match);
                  at += WORD_BYTES)
                 collect(&found, marks, at, list);
-        state->place = (uint8_t)place;
+            state->place = place_after(last);
+        }
         if (at + WORD_BYTES <= end) {
             collect(&found, walk_word(shared, state, text, at, at + WORD_BYTES), at, list);
             at += WORD_BYTES;
@@ -206,17 +226,29 @@ scan_words(const CsvDialect *shared, CsvState *state, Str text, size_t at, size_
     return at;
 }
 
+/* Each of the four loops is compiled without what it does not need. */
+FOR_AVX2 ALWAYS_INLINE size_t
+scan_with(const CsvDialect *dialect, CsvState *state, Str text, size_t at, size_t end, Found *found,
+          ByteMatcher match, Lister list)
+{
+    if (dialect->trim || dialect->escape || dialect->bare_escape || dialect->comment.len)
+        return found->ends ? scan_words(dialect, true, state, text, at, end, found, match, list)
+                           : scan_words(dialect, true, state, text, at, end, found, match, NULL);
+    return found->ends ? scan_words(dialect, false, state, text, at, end, found, match, list)
+                       : scan_words(dialect, false, state, text, at, end, found, match, NULL);
+}
+
 FOR_AVX2 static size_t
 scan_avx2(const CsvDialect *dialect, CsvState *state, Str text, size_t at, size_t end, Found *found)
 {
-    return scan_words(dialect, state, text, at, end, found, match_avx2, list_avx2);
+    return scan_with(dialect, state, text, at, end, found, match_avx2, list_avx2);
 }
 
 FOR_AVX512 static size_t
 scan_avx512(const CsvDialect *dialect, CsvState *state, Str text, size_t at, size_t end,
             Found *found)
 {
-    return scan_words(dialect, state, text, at, end, found, match_avx512, list_avx512);
+    return scan_with(dialect, state, text, at, end, found, match_avx512, list_avx512);
 }
 
 static void
@@ -227,7 +259,18 @@ scan(const CsvDialect *dialect, CsvState *state, Str text, size_t at, size_t end
                                                                       found);
     for (; at < end; at += WORD_BYTES)
         collect(found, walk_word(dialect, state, text, at, MIN(at + WORD_BYTES, end)), at,
-                list_portable);
+                found->ends ? list_portable : NULL);
+}
+
+/* Where nothing can hide a line end, a search for the last record's may start at the last LF. */
+static size_t
+plain_prefix_bytes(const CsvDialect *dialect, Str text)
+{
+    if (dialect->simd == SIMD_NONE || dialect->escape_unquoted || dialect->bare_escape ||
+        dialect->delimiter.len != 1 || memchr(text.ptr, dialect->quote, text.len))
+        return 0;
+    const char *last = memrchr(text.ptr, '\n', text.len);
+    return last ? (size_t)(last - text.ptr) : 0;
 }
 
 size_t
@@ -237,6 +280,8 @@ csv_split(const CsvDialect *dialect, CsvState *state, Str text)
     size_t lookahead = MAX(dialect->delimiter.len, dialect->comment.len);
     if (text.len <= state->scanned_bytes + lookahead)
         return 0;
+    if (!state->scanned_bytes)
+        state->scanned_bytes = plain_prefix_bytes(dialect, (Str){text.ptr, text.len - lookahead});
     Found found = {0};
     scan(dialect, state, text, state->scanned_bytes, text.len - lookahead, &found);
     state->scanned_bytes = text.len - lookahead;

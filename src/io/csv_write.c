@@ -1,12 +1,15 @@
 /* Room for the worst case is reserved once for a slice of rows, so the loop over values checks no
- * bounds. Text is copied 16 bytes at a time while it is searched for what would need quotes. */
+ * bounds. Text is copied a vector at a time while it is searched for what would need quotes. */
 #include "io/csv_write.h"
 
+#include "base/mem.h"
 #include "data/cast.h"
+#include "data/decimal.h"
 #include "data/digits.h"
 #include "io/text.h"
 
-#include <emmintrin.h>
+#include <immintrin.h>
+#include <stdlib.h>
 
 enum { SLICE_ROWS = 256 };
 
@@ -129,13 +132,34 @@ put_special(char *to, const CsvStyle *style, Str text, const Specials *specials)
     return to;
 }
 
-static inline char *
-put_text(char *to, const CsvStyle *style, Str text, const Specials *specials)
+/* Copiers give whether the text, which is not empty, has no special byte. They may scribble on 32
+ * bytes more. */
+typedef bool (*Copier)(char *to, Str text, const Specials *specials);
+
+static inline bool
+copy_sse2(char *to, Str text, const Specials *specials)
 {
-    bool is_ordinary = text.len && style->quoting != QUOTING_ALL &&
-                       copy_ordinary(to, text, specials) >= text.len &&
-                       !str_equal(text, style->null_text);
-    return is_ordinary ? to + text.len : put_special(to, style, text, specials);
+    return copy_ordinary(to, text, specials) >= text.len;
+}
+
+static inline __attribute__((target(TARGET_AVX2))) bool
+copy_avx2(char *to, Str text, const Specials *specials)
+{
+    const __m128i *const marks[] = {&specials->delimiter, &specials->quote, &specials->escape};
+    for (size_t at = 0;; at += 32) {
+        __m256i bytes = _mm256_loadu_si256((const void *)(text.ptr + at));
+        _mm256_storeu_si256((void *)(to + at), bytes);
+        __m256i same = _mm256_or_si256(_mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\n')),
+                                       _mm256_cmpeq_epi8(bytes, _mm256_set1_epi8('\r')));
+#pragma GCC unroll 3
+        for (int i = 0; i < 3; i++)
+            same |= _mm256_cmpeq_epi8(bytes, _mm256_broadcastsi128_si256(*marks[i]));
+        uint32_t found = (uint32_t)_mm256_movemask_epi8(same);
+        if (__builtin_expect(at + _tzcnt_u32(found) >= text.len, 1))
+            return true;
+        if (found)
+            return false;
+    }
 }
 
 static ALWAYS_INLINE char *
@@ -164,41 +188,107 @@ room_needed(const CsvStyle *style, const Column *const *columns, int count, size
            2 * text_bytes * MAX(style->newline_in_field.len, 1);
 }
 
-bool
-csv_write_rows(const CsvStyle *shared, const Column *const *columns, int count, size_t rows,
-               Buf *to, CsvUnwritable *bad)
+/* How a column's values are written, settled before the loop over rows. */
+typedef enum { AS_TEXT, AS_INT, AS_DECIMAL, AS_BARE, AS_QUOTED, AS_VALUE } Way;
+
+typedef struct {
+    Column column;
+    Way way;
+} Source;
+
+static Way
+way_of(const CsvStyle *style, const Column *column, int index)
 {
-    const CsvStyle style = *shared;
-    const Specials specials = {_mm_set1_epi8(*style.delimiter.ptr),
+    if (!type_is_stored_as_text(column->type))
+        return column->type.kind == TYPE_INT       ? AS_INT
+               : column->type.kind == TYPE_DECIMAL ? AS_DECIMAL
+                                                   : AS_VALUE;
+    if (style->bare && style->bare[index])
+        return AS_BARE;
+    return style->quoting == QUOTING_ALL ? AS_QUOTED : AS_TEXT;
+}
+
+/* Some rows, for which there is room. */
+typedef struct {
+    const CsvStyle *style;
+    const Source *sources;
+    int count;
+    size_t start, end;
+    CsvUnwritable *bad;
+} Slice;
+
+static ALWAYS_INLINE char *
+put_rows(char *out, Slice slice, Copier copy)
+{
+    const CsvStyle style = *slice.style;
+    const char delimiter = *style.delimiter.ptr;
+    const Specials specials = {_mm_set1_epi8(delimiter),
                                _mm_set1_epi8((char)(style.quote ? style.quote : '\n')),
                                _mm_set1_epi8((char)(style.escape ? style.escape : '\n'))};
-    for (size_t start = 0; start < rows && count; start += SLICE_ROWS) {
-        size_t end = MIN(start + SLICE_ROWS, rows);
-        char *out = buf_reserve(to, room_needed(shared, columns, count, start, end));
-        for (size_t row = start; row < end; row++) {
-            for (int i = 0; i < count; i++) {
-                const Column *column = columns[i];
-                if (column_is_null(column, row))
-                    out = put_mark(out, style.null_text);
-                else if (style.bare && style.bare[i] && type_is_stored_as_text(column->type))
-                    out = text_put_padded(out, column->texts[row]);
-                else if (type_is_stored_as_text(column->type))
-                    out = put_text(out, shared, column->texts[row], &specials);
-                else if (column->type.kind == TYPE_INT)
-                    out = put_int(out, column->ints[row]);
-                else
-                    out = value_print(out, column->type, column_get(column, row));
-                if (!out) {
-                    *bad = (CsvUnwritable){row, i};
-                    return false;
+    const Specials lent = specials; /* so that the first can stay in registers */
+    const Source *const end = slice.sources + slice.count;
+    for (size_t row = slice.start; row < slice.end; row++) {
+        for (const Source *source = slice.sources; source < end; source++) {
+            const Column *column = &source->column;
+            if (__builtin_expect(column_is_null(column, row), 0)) {
+                out = put_mark(out, style.null_text);
+            } else if (source->way == AS_INT) {
+                out = put_int(out, column->ints[row]);
+            } else if (source->way == AS_TEXT || source->way == AS_QUOTED) {
+                Str text = column->texts[row];
+                if (source->way == AS_TEXT && text.len && copy(out, text, &specials) &&
+                    !str_equal(text, style.null_text)) {
+                    out += text.len;
+                } else if (!(out = put_special(out, slice.style, text, &lent))) {
+                    *slice.bad = (CsvUnwritable){row, (int)(source - slice.sources)};
+                    return NULL;
                 }
-                out = put_mark(out, style.delimiter);
+            } else if (source->way == AS_DECIMAL) {
+                out = decimal_print(out, column->decimals[row], column->type.scale);
+            } else if (source->way == AS_BARE) {
+                out = text_put_padded(out, column->texts[row]);
+            } else {
+                out = value_print(out, column->type, column_get(column, row));
             }
-            out = put_mark(out - style.delimiter.len, style.newline);
+            if (__builtin_expect(style.delimiter.len == 1, 1))
+                *out++ = delimiter;
+            else
+                out = put_mark(out, style.delimiter);
         }
-        to->len = (size_t)(out - to->data);
+        out = put_mark(out - style.delimiter.len, style.newline);
     }
-    return true;
+    return out;
+}
+
+static char *
+put_rows_sse2(char *out, Slice slice)
+{
+    return put_rows(out, slice, copy_sse2);
+}
+
+static __attribute__((target(TARGET_AVX2))) char *
+put_rows_avx2(char *out, Slice slice)
+{
+    return put_rows(out, slice, copy_avx2);
+}
+
+bool
+csv_write_rows(const CsvStyle *style, const Column *const *columns, int count, size_t rows, Buf *to,
+               CsvUnwritable *bad)
+{
+    Source *sources = mem_alloc((size_t)count * sizeof *sources);
+    for (int i = 0; i < count; i++)
+        sources[i] = (Source){*columns[i], way_of(style, columns[i], i)};
+    bool is_written = true;
+    for (size_t start = 0; is_written && start < rows && count; start += SLICE_ROWS) {
+        Slice slice = {style, sources, count, start, MIN(start + SLICE_ROWS, rows), bad};
+        char *out = buf_reserve(to, room_needed(style, columns, count, start, slice.end));
+        out = (style->simd == SIMD_NONE ? put_rows_sse2 : put_rows_avx2)(out, slice);
+        if ((is_written = out))
+            to->len = (size_t)(out - to->data);
+    }
+    free(sources);
+    return is_written;
 }
 
 static bool

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/buf.h"
+#include "base/process.h"
 #include "data/column.h"
 
 typedef enum { QUOTING_MINIMAL, QUOTING_ALL, QUOTING_NONE, QUOTING_RAW } CsvQuoting;
@@ -14,6 +15,7 @@ typedef struct {
     CsvQuoting quoting;
     bool quote_empty; /* so that empty text differs from NULL */
     const bool *bare; /* optional, for each column: it is never quoted */
+    SimdLevel simd;
 } CsvStyle;
 
 /* Whether values that are not text can be written in their plain spelling, without a look at

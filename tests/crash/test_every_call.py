@@ -12,11 +12,11 @@ EVERY_CALL = os.environ.get("TEST_EVERY_CALL") == "1"
 FAULTS = {
     "files": ["kill", "fail", "full", "memory"],
     "duckdb": ["kill", "fail", "full", "memory"],
-    "sqlite": ["kill", "fail", "full"],
-    "mysql": ["kill", "fail", "lose"],
-    "postgres": ["kill", "fail", "lose"],
+    "sqlite": ["kill", "fail", "full", "memory"],
+    "mysql": ["kill", "fail", "lose", "memory"],
+    "postgres": ["kill", "fail", "lose", "memory"],
 }
-MAX_ALLOCATIONS = 40  # tried in a run that starts DuckDB, which is slow
+MAX_ALLOCATIONS = 40  # tried in a run with a database, which is slow to set back
 
 
 def choose(calls, kind, fault, name):

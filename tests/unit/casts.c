@@ -1,6 +1,8 @@
 /* Conversions between types, with and without formats. */
 #include "cast_support.h"
 
+#include <inttypes.h>
+
 static void
 integers_are_exact(void **state)
 {
@@ -214,6 +216,39 @@ inferred_types_refuse_what_they_would_change(void **state)
         {"text", "instant", "2024-01-31 09:30:00", "!declare", .rules.inferred = true});
 }
 
+static void
+runs_of_integers_convert_as_single_ones_do(void **state)
+{
+    enum { ROWS = 20000 };
+    static const char *const types[] = {"int", "int32", "int16"};
+    uint64_t seed = 1;
+    for (size_t i = 0; i < 2 * COUNT_OF(types); i++) {
+        Arena arena = {0};
+        Column *texts = column_new(&arena, TYPE_OF(TYPE_TEXT), ROWS);
+        for (size_t row = 0; row < ROWS; row++) {
+            int64_t len = random_between(&seed, 1, next_random(&seed) % 200 ? 8 : 11);
+            char *text = arena_printf(&arena, "%" PRIu64 "1234567890", next_random(&seed));
+            if (next_random(&seed) % 100 == 0)
+                text[random_between(&seed, 0, len - 1)] = "00-/:. \xB0"[next_random(&seed) % 8];
+            texts->texts[row] = (Str){text, (size_t)len};
+        }
+        const Cast *cast;
+        Error err;
+        assert_int_equal(cast_new_with(&arena, texts->type, type_named(types[i / 2]), &(Format){0},
+                                       (CastRules){.inferred = i % 2}, &cast, &err),
+                         OK);
+        const Column *numbers = cast_apply(cast, &arena, texts, ROWS, "c", NULL);
+        for (size_t row = 0; row < ROWS; row++) {
+            Value single;
+            bool is_null = cast_value(cast, &arena, column_get(texts, row), &single, &err) != OK ||
+                           single.null;
+            assert_int_equal(column_is_null(numbers, row), is_null);
+            assert_int_equal(numbers->ints[row], is_null ? 0 : single.integer);
+        }
+        arena_free(&arena);
+    }
+}
+
 /* `converted` compares each fast loop with the plain conversion, on good text with one change. */
 static void
 fast_loops_agree_on_damaged_text(void **state)
@@ -272,6 +307,7 @@ main(void)
         cmocka_unit_test(named_formats_follow_java),
         cmocka_unit_test(text_binary_and_json_are_checked),
         cmocka_unit_test(inferred_types_refuse_what_they_would_change),
+        cmocka_unit_test(runs_of_integers_convert_as_single_ones_do),
         cmocka_unit_test(fast_loops_agree_on_damaged_text)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

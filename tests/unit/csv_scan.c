@@ -40,6 +40,8 @@ random_text(Arena *arena, uint64_t *seed)
         buf_add_text(&text, fields[random_below(seed, COUNT_OF(fields))]);
     }
     size_t size = text.len;
+    for (size_t at = random_below(seed, 3) ? size : 0; at < size; at++) /* none in a third */
+        text.data[at] = (char)(text.data[at] == '"' ? 'q' : text.data[at]);
     return (Str){buf_finish(&text, arena), size};
 }
 

@@ -97,6 +97,7 @@ bind_style(Step *step, const WriteCsvConfig *config, CsvStyle *style, Error *err
         .quoting = dialect.quote || config->quoting == QUOTING_RAW ? (CsvQuoting)config->quoting
                                                                    : QUOTING_NONE,
         .quote_empty = config->quote_empty,
+        .simd = dialect.simd,
     };
     return OK;
 }

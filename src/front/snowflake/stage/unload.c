@@ -95,7 +95,8 @@ write_batch(Unload *unload, Batch *batch, Buf *text, Error *err)
                       .quote = *format->quote,
                       .escape = *(*format->quote ? format->escape : format->unenclosed_escape),
                       .quoting = *format->quote ? QUOTING_MINIMAL : QUOTING_NONE,
-                      .quote_empty = *format->quote};
+                      .quote_empty = *format->quote,
+                      .simd = process_simd_level()};
     CsvUnwritable bad;
     if (format->type == SF_CSV &&
         !csv_write_rows(&style, columns, batch->count, batch->rows, text, &bad))
