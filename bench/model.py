@@ -54,6 +54,10 @@ def duckdb(script: str, results: Sequence[str], database: str = "") -> Contender
     return Contender("DuckDB", f"duckdb -no-init -bail -f {script} {database}", results)
 
 
+def clickhouse(script: str, results: Sequence[str]) -> Contender:
+    return Contender("ClickHouse", f"python clickhouse.py {script}", results)
+
+
 def csv_rows(columns: str, path: str = "out.csv") -> str:
     """A query for a CSV file's typed values, by position. NULL and empty text stay apart."""
     return (

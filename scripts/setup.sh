@@ -20,6 +20,9 @@ DUCKDB_LIBRARY_SHA256=1b9f82478539bb9a1d1df44bd103121a12ae52142c07158dc52b97d2ec
 DUCKDB_HEADER=duckdb@1.4.4
 DUCKDB_HEADER_SHA256=5bb967dcbcd517670ba5f169f238fb9d6787e53752c60ebe24386169d76941ed
 PEERS=(duckdb-cli=1.5 python-duckdb=1.5 polars=1 pyarrow python=3.12)
+# ClickHouse's makers publish it as a library there too.
+CLICKHOUSE=@chdb/lib-linux-x64-gnu@26.7.3-stable.1
+CLICKHOUSE_SHA256=c0d32b129e988f2b9a9a31c9141aecf5e1e2453f9a079efc4d36ab8e3f92b2ad
 
 cache=${XDG_CACHE_HOME:-$HOME/.cache}/samovar
 
@@ -100,13 +103,21 @@ install_duckdb() {
     diff -rq "$kept" .deps/duckdb >/dev/null 2>&1 || cp -rT --remove-destination "$kept" .deps/duckdb
 }
 
-install_peers() {
-    install_packages python3 time pgloader
+install_conda_peers() {
     [ ! -x .deps/peers/bin/duckdb ] || return 0
     command -v micromamba >/dev/null || fail "the benchmark gets DuckDB and Polars with micromamba." \
         "Put it on PATH, or make .deps/peers a conda environment that holds: ${PEERS[*]}"
     echo "setup: installing ${PEERS[*]}" >&2
     micromamba create --yes --quiet --prefix "$PWD/.deps/peers" --channel conda-forge "${PEERS[@]}"
+}
+
+install_peers() {
+    install_packages python3 time pgloader
+    install_conda_peers
+    [ ! -f .deps/peers/lib/libchdb.so ] || return 0
+    install_npm
+    echo "setup: fetching ClickHouse" >&2
+    unpack_npm "$CLICKHOUSE" "$CLICKHOUSE_SHA256" .deps/peers/lib package/libchdb.so
 }
 
 install_mysql() {

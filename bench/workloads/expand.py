@@ -1,6 +1,6 @@
 """Two million JSON cells in a CSV file become typed columns in another."""
 
-from bench.model import Contender, Workload, csv_rows, duckdb
+from bench.model import Contender, Workload, clickhouse, csv_rows, duckdb
 
 EVENTS = [csv_rows(
     "id: 'BIGINT', event_type: 'VARCHAR', ts: 'TIMESTAMP', user_id: 'BIGINT', "
@@ -15,6 +15,7 @@ def expand_events(name: str, source: str, goal_speedup: float) -> Workload:
         peers=[
             duckdb(f"{name}_duckdb.sql", EVENTS),
             Contender("Polars", f"python expand_polars.py {source} out.csv", EVENTS),
+            clickhouse(f"{name}_clickhouse.sql", EVENTS),
         ],
         samovar=[
             Contender("Samovar, YAML", f"samovar run {name}.yml", EVENTS),

@@ -1,6 +1,6 @@
 """Five million orders are filtered, looked up among the products and given a total."""
 
-from bench.model import Contender, Workload, csv_rows, duckdb
+from bench.model import Contender, Workload, clickhouse, csv_rows, duckdb
 
 ORDERS = [csv_rows(
     "order_id: 'BIGINT', ordered_at: 'TIMESTAMP', customer_id: 'BIGINT', "
@@ -13,6 +13,7 @@ WORKLOAD = Workload(
     peers=[
         duckdb("pipe_duckdb.sql", ORDERS),
         Contender("Polars", "python pipe_polars.py orders.csv products.csv out.csv", ORDERS),
+        clickhouse("pipe_clickhouse.sql", ORDERS),
     ],
     samovar=[
         Contender("Samovar, YAML", "samovar run pipe.yml", ORDERS),

@@ -19,12 +19,12 @@ def draw(samovar, seconds, status=0):
         env={"PYTHONPATH": str(ROOT)}, status=status)
 
 
-def test_bars_are_in_proportion_and_compared_with_the_faster_peer(samovar):
-    draw(samovar, {"DuckDB": 4, "Polars": 2, "Samovar, YAML": 0.5})
+def test_bars_are_in_proportion_and_compared_with_the_fastest_peer(samovar):
+    draw(samovar, {"DuckDB": 4, "Polars": 3, "ClickHouse": 2, "Samovar, YAML": 0.5})
     svg = ElementTree.parse(samovar.folder / "speed.svg")
     widths = [int(bar.get("width")) for bar in svg.iterfind("{*}rect")]
-    assert widths == [widths[0], 8 * widths[0], 4 * widths[0]] * 4
-    assert "0.50 s, 4.0× the speed of Polars" in [text.text for text in svg.iterfind("{*}text")]
+    assert widths == [widths[0], 8 * widths[0], 6 * widths[0], 4 * widths[0]] * 4
+    assert "0.50 s, 4.0× the speed of ClickHouse" in [text.text for text in svg.iterfind("{*}text")]
 
 
 def test_a_missing_time_is_named(samovar):
