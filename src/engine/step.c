@@ -48,6 +48,25 @@ step_column(Step *step, const char *name, int *index, Error *err)
     return step_column_of(step, step->inputs.items[0], name, index, err);
 }
 
+Status
+step_text_column(Step *step, int input, const char *name, int *index, Error *err)
+{
+    const Schema *schema = step->inputs.items[input];
+    TRY(step_column_of(step, schema, name, index, err));
+    Type type = schema->items[*index].type;
+    if (type.kind == TYPE_TEXT)
+        return OK;
+    error_format(err, "the column '%s' must be text, but is %s", name, TYPE_NAME(type));
+    return step_blame(step, name, ERR_USAGE, err);
+}
+
+Field *
+step_add_column(Step *step, const char *name, Type type)
+{
+    Schema *output = step_output(step);
+    return schema_add(step->arena, output, schema_free_name(step->arena, output, name), type);
+}
+
 bool
 step_port_is_used(const Step *step, int port)
 {

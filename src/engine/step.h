@@ -3,7 +3,8 @@
  * A row-wise step is about this much:
  *
  *     bind:  TRY(step_column(step, config->column, &state->index, err));
- *            schema_add(step->arena, step_pass_through(step), config->as, TYPE_OF(TYPE_INT));
+ *            step_pass_through(step);
+ *            step_add_column(step, config->as, TYPE_OF(TYPE_INT));
  *     push:  Batch *out = batch_extend(batch, 1);
  *            batch_set(out, batch->count, work(task->arena, batch, &task->errors));
  *            return task_emit_valid(task, batch, out, err);
@@ -85,6 +86,8 @@ struct Task {
 Schema *step_output(Step *step);
 /* Makes it a copy of the main input's, and returns it. */
 Schema *step_pass_through(Step *step);
+/* Adds a column to the main output: as name_1, name_2... if the name is taken. */
+Field *step_add_column(Step *step, const char *name, Type type);
 /* Adds an output that other steps name as `step.name`, and returns its number. */
 int step_add_port(Step *step, const char *name, const Schema *schema);
 
@@ -98,6 +101,8 @@ MUST_USE Status step_blame(Step *step, const char *value, Status status, Error *
 MUST_USE Status step_column(Step *step, const char *name, int *index, Error *err);
 MUST_USE Status step_column_of(Step *step, const Schema *schema, const char *name, int *index,
                                Error *err);
+/* The same for a column of that input which must be text. */
+MUST_USE Status step_text_column(Step *step, int input, const char *name, int *index, Error *err);
 
 /* ---- From open on ---- */
 

@@ -3,6 +3,7 @@
  * live in an arena and remember where they were written. */
 #pragma once
 
+#include "base/budget.h"
 #include "base/buf.h"
 
 typedef enum { NODE_NULL, NODE_TEXT, NODE_LIST, NODE_MAP } NodeKind;
@@ -20,10 +21,17 @@ struct Node {
 
 /* Parses one YAML (or JSON) document, expanding aliases and `<<`. A repeated key is an error. */
 MUST_USE Status node_parse_yaml(Arena *arena, const char *file, Str text, Node **root, Error *err);
-/* The same for data: gives a list of all its documents, with YAML 1.1's words for true, false and
- * NULL taken as such. */
-MUST_USE Status node_parse_yaml_data(Arena *arena, const char *file, Str text, Node **documents,
-                                     Error *err);
+/* The same for data, with YAML 1.1's words for true, false and NULL taken as such. Each document,
+ * or each item of one that is a list, is a record. It goes to `take`, whose failure is returned,
+ * and is then released with all that `take` put in the arena. What is held is charged to the
+ * budget. Bad YAML is ERR_USAGE. */
+typedef struct {
+    Status (*take)(const void *context, const Node *record, Error *err);
+    const void *context;
+    Budget *budget;
+} NodeRecords;
+MUST_USE Status node_parse_yaml_records(Arena *arena, const char *file, Str text,
+                                        const NodeRecords *records, Error *err);
 /* Writes block YAML, with short lists and maps on one line. */
 MUST_USE Status node_print_yaml(const Node *root, Buf *out, Error *err);
 

@@ -10,7 +10,7 @@
 typedef struct {
     const char *name;
     Node *node;
-    size_t size;
+    size_t size, size_bytes;
 } Anchor;
 
 typedef struct {
@@ -20,7 +20,8 @@ typedef struct {
     yaml_event_t event;
     LIST(Anchor) anchors;
     size_t node_count;
-    bool is_data;
+    const NodeRecords *records; /* NULL unless it is data */
+    size_t charged_bytes;
 } Parser;
 
 static Status parse_value(Parser *parser, int depth, Node **out, Error *err);
@@ -73,7 +74,7 @@ parse_scalar(Parser *parser, Node **out, Error *err)
 {
     Str text = {(const char *)parser->event.data.scalar.value, parser->event.data.scalar.length};
     bool plain = parser->event.data.scalar.style == YAML_PLAIN_SCALAR_STYLE;
-    text = plain && parser->is_data && !parser->event.data.scalar.tag ? canonical(text) : text;
+    text = plain && parser->records && !parser->event.data.scalar.tag ? canonical(text) : text;
     bool null = plain && (!text.len || str_equal(text, STR("~")) || str_equal(text, STR("null")));
     *out = node_here(parser, null ? NODE_NULL : NODE_TEXT);
     if (memchr(text.ptr, '\0', text.len))
@@ -124,7 +125,7 @@ parse_member_value(Parser *parser, const Node *parent, bool flow, int depth, Nod
 {
     bool plain = at_scalar(parser, YAML_PLAIN_SCALAR_STYLE);
     TRY(parse_value(parser, depth + 1, out, err));
-    return flow && plain && !parser->is_data
+    return flow && plain && !parser->records
                ? rejoin_call(parser, *out, parent->kind == NODE_MAP, err)
                : OK;
 }
@@ -184,6 +185,20 @@ parse_map(Parser *parser, int depth, Node *map, Error *err)
     return OK;
 }
 
+/* For the tree so far, and `coming_bytes` more. */
+static Status
+charge(Parser *parser, size_t coming_bytes, Error *err)
+{
+    enum { STEP_BYTES = 1 << 20 };
+    size_t size_bytes = parser->arena->size_bytes + coming_bytes;
+    if (!parser->records || size_bytes < parser->charged_bytes + STEP_BYTES)
+        return OK;
+    TRY(budget_charge(parser->records->budget, size_bytes - parser->charged_bytes,
+                      "one record of the YAML, with the anchors before it", err));
+    parser->charged_bytes = size_bytes;
+    return OK;
+}
+
 static Status
 parse_alias(Parser *parser, Node **out, Error *err)
 {
@@ -197,6 +212,7 @@ parse_alias(Parser *parser, Node **out, Error *err)
         if (parser->node_count > LIMIT_PIPELINE_NODES)
             return node_error(holder, err, "aliases expand past the limit of %d values",
                               LIMIT_PIPELINE_NODES);
+        TRY(charge(parser, anchor->size_bytes, err));
         *out = node_add_copy(holder, NULL, anchor->node);
         return OK;
     }
@@ -218,7 +234,8 @@ parse_value(Parser *parser, int depth, Node **out, Error *err)
     /* Every other kind of value has its anchor in the same place. */
     const char *anchor = (const char *)event->data.scalar.anchor;
     anchor = anchor ? arena_text(parser->arena, str_of(anchor)) : NULL;
-    size_t count_before = parser->node_count;
+    size_t count_before = parser->node_count, bytes_before = parser->arena->size_bytes;
+    TRY(charge(parser, 0, err));
     if (event->type == YAML_SCALAR_EVENT)
         TRY(parse_scalar(parser, out, err));
     else if (event->type == YAML_SEQUENCE_START_EVENT)
@@ -227,7 +244,8 @@ parse_value(Parser *parser, int depth, Node **out, Error *err)
         TRY(parse_map(parser, depth, *out = node_here(parser, NODE_MAP), err));
     if (anchor)
         *LIST_ADD(parser->arena, &parser->anchors) =
-            (Anchor){anchor, *out, parser->node_count - count_before};
+            (Anchor){anchor, *out, parser->node_count - count_before,
+                     parser->arena->size_bytes - bytes_before};
     return advance(parser, err);
 }
 
@@ -247,18 +265,39 @@ parse_document(Parser *parser, Node **root, Error *err)
     return OK;
 }
 
+/* One that has an anchor stays until its document ends. */
 static Status
-parse_documents(Parser *parser, Node **documents, Error *err)
+parse_record(Parser *parser, int depth, Error *err)
+{
+    ArenaMark mark = arena_mark(parser->arena);
+    int anchors_before = parser->anchors.count;
+    Node *record = NULL;
+    TRY(parse_value(parser, depth, &record, err));
+    if (depth || record->kind != NODE_NULL)
+        TRY(parser->records->take(parser->records->context, record, err));
+    if (parser->anchors.count == anchors_before)
+        arena_release(parser->arena, mark);
+    return OK;
+}
+
+static Status
+parse_records(Parser *parser, Error *err)
 {
     TRY(advance(parser, err));
     TRY(advance(parser, err));
-    *documents = node_here(parser, NODE_LIST);
-    while (parser->event.type != YAML_STREAM_END_EVENT) {
-        Node *root = NULL;
+    for (ArenaMark mark = arena_mark(parser->arena); parser->event.type != YAML_STREAM_END_EVENT;) {
         TRY(advance(parser, err));
-        TRY(parse_value(parser, 0, &root, err));
+        if (parser->event.type == YAML_SEQUENCE_START_EVENT) {
+            TRY(advance(parser, err));
+            while (parser->event.type != YAML_SEQUENCE_END_EVENT)
+                TRY(parse_record(parser, 1, err));
+            TRY(advance(parser, err));
+        } else {
+            TRY(parse_record(parser, 0, err));
+        }
         TRY(advance(parser, err));
-        *LIST_ADD(parser->arena, &(*documents)->child) = root;
+        memset(&parser->anchors, 0, sizeof parser->anchors);
+        arena_release(parser->arena, mark);
     }
     return OK;
 }
@@ -295,7 +334,9 @@ parse_text(Parser parser, Str text, Node **root, Error *err)
         mem_exhausted();
     text = join_surrogate_pairs(parser.arena, text);
     yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)text.ptr, text.len);
-    Status st = (parser.is_data ? parse_documents : parse_document)(&parser, root, err);
+    Status st = parser.records ? parse_records(&parser, err) : parse_document(&parser, root, err);
+    if (parser.charged_bytes)
+        budget_refund(parser.records->budget, parser.charged_bytes);
     yaml_event_delete(&parser.event);
     yaml_parser_delete(&parser.yaml);
     return st;
@@ -308,8 +349,8 @@ node_parse_yaml(Arena *arena, const char *file, Str text, Node **root, Error *er
 }
 
 Status
-node_parse_yaml_data(Arena *arena, const char *file, Str text, Node **documents, Error *err)
+node_parse_yaml_records(Arena *arena, const char *file, Str text, const NodeRecords *records,
+                        Error *err)
 {
-    return parse_text((Parser){.arena = arena, .file = file, .is_data = true}, text, documents,
-                      err);
+    return parse_text((Parser){.arena = arena, .file = file, .records = records}, text, NULL, err);
 }

@@ -54,13 +54,22 @@ fuzz_star(Arena *arena, Str input)
     check(arena, "model.json", input);
 }
 
+static Status
+take_record(const void *context, const Node *record, Error *err)
+{
+    EXPECT(record->line > 0);
+    return OK;
+}
+
 void
 fuzz_yaml(Arena *arena, Str input)
 {
     Node *tree = NULL;
     Error err;
-    if (node_parse_yaml_data(arena, "input.yml", input, &tree, &err) == OK)
-        EXPECT(tree->kind == NODE_LIST);
+    Budget budget = {.limit_bytes = 64 << 20};
+    (void)!node_parse_yaml_records(arena, "input.yml", input,
+                                   &(NodeRecords){take_record, NULL, &budget}, &err);
+    EXPECT(!budget.used_bytes);
     if (node_parse_yaml(arena, "input.yml", input, &tree, &err) == OK)
         expect_printable(arena, tree);
     check(arena, "input.yml", input);

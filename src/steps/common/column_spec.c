@@ -55,3 +55,11 @@ column_spec_field(const ColumnSpec *spec)
                    .length = (int)spec->length,
                    .precision = (int)spec->precision};
 }
+
+Field
+column_spec_typed_field(const ColumnSpec *spec)
+{
+    Field field = column_spec_field(spec);
+    field.type = field.type.kind == TYPE_NULL ? TYPE_OF(TYPE_TEXT) : field.type;
+    return field;
+}

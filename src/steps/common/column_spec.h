@@ -21,3 +21,5 @@ extern const Option column_spec_options[];
 /* `own`, with what it leaves unsaid taken from `fallback`. */
 Format format_inherit(Format own, const Format *fallback);
 Field column_spec_field(const ColumnSpec *spec);
+/* The same, but text if it declares no type. */
+Field column_spec_typed_field(const ColumnSpec *spec);

@@ -216,8 +216,7 @@ extract_bind(Step *step, bool is_binary, Error *err)
     }
     extractor->casts = NEW_ARRAY(step->arena, const Cast *, config->columns.count);
     for (int i = 0; i < config->columns.count; i++) {
-        Field field = column_spec_field(&config->columns.items[i].spec);
-        field.type = field.type.kind == TYPE_NULL ? TYPE_OF(TYPE_TEXT) : field.type;
+        Field field = column_spec_typed_field(&config->columns.items[i].spec);
         Status st = cast_new(step->arena, TYPE_OF(TYPE_TEXT), field.type, &field.format,
                              &extractor->casts[i], err);
         TRY(step_blame(step, field.name, st, err));

@@ -96,11 +96,7 @@ file_feed_bind(Step *step, const FileFeedConfig *config, const FileFormat *forma
                                   : OK;
     if (!step->inputs.items[0])
         return error_set(err, ERR_USAGE, "`path_column` needs rows; name their step with `from`");
-    TRY(step_column(step, config->path_column, &made->path_index, err));
-    if (step->inputs.items[0]->items[made->path_index].type.kind != TYPE_TEXT)
-        return error_set(err, ERR_USAGE, "the column '%s' must be text, to name files",
-                         config->path_column);
-    return OK;
+    return step_text_column(step, 0, config->path_column, &made->path_index, err);
 }
 
 /* ---- Finding the files ---- */

@@ -88,11 +88,8 @@ add_ports(Step *step)
                                          "rows_rejected"};
     const CallConfig *config = step->config;
     Schema rows = {0}, files = result_files_schema(step->arena), outcome = {0};
-    for (int i = 0; i < config->columns.count; i++) {
-        Field *field = LIST_ADD(step->arena, &rows);
-        *field = column_spec_field(&config->columns.items[i]);
-        field->type = field->type.kind == TYPE_NULL ? TYPE_OF(TYPE_TEXT) : field->type;
-    }
+    for (int i = 0; i < config->columns.count; i++)
+        *LIST_ADD(step->arena, &rows) = column_spec_typed_field(&config->columns.items[i]);
     schema_add(step->arena, &outcome, "ok", TYPE_OF(TYPE_BOOL));
     schema_add(step->arena, &outcome, "error", TYPE_OF(TYPE_TEXT));
     for (size_t i = 0; i < COUNT_OF(counts); i++)

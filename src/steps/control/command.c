@@ -46,11 +46,10 @@ command_bind(Step *step, Error *err)
     for (int i = 0; i < config->arguments.count; i++)
         TRY(step_expr(step, NULL, config->arguments.items[i], &state->arguments[i], err));
     step->commit_point = "what the program does is not undone";
-    Schema *output = step_pass_through(step);
+    step_pass_through(step);
     for (int i = 0; i < ADDED_COUNT; i++)
         if (config->added[i])
-            schema_add(step->arena, output, schema_free_name(step->arena, output, config->added[i]),
-                       added_type(i));
+            step_add_column(step, config->added[i], added_type(i));
     return OK;
 }
 

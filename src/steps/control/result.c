@@ -104,8 +104,7 @@ previous_bind(Step *step, Error *err)
     if (given->rows)
         *step_output(step) = schema_copy(step->arena, &given->rows->schema);
     for (int i = 0; !result_row_count(given) && i < config->columns.count; i++) {
-        Field field = column_spec_field(&config->columns.items[i]);
-        field.type = field.type.kind == TYPE_NULL ? TYPE_OF(TYPE_TEXT) : field.type;
+        Field field = column_spec_typed_field(&config->columns.items[i]);
         if (schema_find(step_output(step), field.name) < 0)
             *LIST_ADD(step->arena, step_output(step)) = field;
     }
@@ -139,10 +138,8 @@ files_bind(Step *step, Error *err)
     const FilesConfig *config = step->config;
     ResultState *state = step->state;
     step->needs_all_rows = true;
-    TRY(step_column(step, config->column, &state->column, err));
-    if (step_pass_through(step)->items[state->column].type.kind != TYPE_TEXT)
-        return error_set(err, ERR_USAGE, "column '%s' must be text", config->column);
-    return OK;
+    step_pass_through(step);
+    return step_text_column(step, 0, config->column, &state->column, err);
 }
 
 static Status

@@ -63,12 +63,10 @@ reader_add_bad_columns(const CsvReader *reader)
     const ReadCsvConfig *config = reader->config;
     const char *names[] = {config->bad_count_column, config->bad_names_column,
                            config->bad_text_column};
-    Arena *arena = reader->step->arena;
-    Schema *output = step_output(reader->step);
+
     for (size_t i = 0; config->bad_values && i < COUNT_OF(names); i++)
         if (names[i])
-            schema_add(arena, output, schema_free_name(arena, output, names[i]),
-                       TYPE_OF(i ? TYPE_TEXT : TYPE_INT));
+            step_add_column(reader->step, names[i], TYPE_OF(i ? TYPE_TEXT : TYPE_INT));
 }
 
 static void

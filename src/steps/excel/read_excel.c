@@ -89,7 +89,7 @@ read_excel_bind(Step *step, Error *err)
     for (int i = 0; i < reader->columns.count; i++)
         *LIST_ADD(step->arena, step_output(step)) = reader->columns.items[i].field;
     if (config->sheet_column)
-        schema_add(step->arena, step_output(step), config->sheet_column, TYPE_OF(TYPE_TEXT));
+        step_add_column(step, config->sheet_column, TYPE_OF(TYPE_TEXT));
     reader->targets = RAW_ARRAY(step->arena, int, SHEET_MOST_COLUMNS);
     TRY(zone_find("local", &reader->zone, err));
     return file_feed_add_columns(reader->feed, err);

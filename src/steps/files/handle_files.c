@@ -33,25 +33,17 @@ static const Option handle_files_options[] = {
 };
 
 static Status
-bind_path(Step *step, const char *name, int *index, Error *err)
-{
-    if (!name)
-        return error_set(err, ERR_USAGE, "copying and moving need a `target`");
-    TRY(step_column(step, name, index, err));
-    if (step->inputs.items[0]->items[*index].type.kind != TYPE_TEXT)
-        return error_set(err, ERR_USAGE, "the column '%s' must be text, to name files", name);
-    return OK;
-}
-
-static Status
 handle_files_bind(Step *step, Error *err)
 {
     const HandleConfig *config = step->config;
     Handle *state = step->state;
     step_pass_through(step);
-    TRY(bind_path(step, config->source, &state->source, err));
-    return config->action <= ACTION_MOVE ? bind_path(step, config->target, &state->target, err)
-                                         : OK;
+    TRY(step_text_column(step, 0, config->source, &state->source, err));
+    if (config->action > ACTION_MOVE)
+        return OK;
+    if (!config->target)
+        return error_set(err, ERR_USAGE, "copying and moving need a `target`");
+    return step_text_column(step, 0, config->target, &state->target, err);
 }
 
 static const char *

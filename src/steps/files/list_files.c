@@ -4,17 +4,17 @@
 #include "base/file.h"
 #include "base/utf8.h"
 
+enum { PATH_COLUMN, MATCH_COLUMN, EXCLUDE_COLUMN, COLUMN_COUNT };
+
 typedef struct {
     FileChoices files;
-    const char *as, *match, *columns[3];
+    const char *as, *match, *columns[COLUMN_COUNT];
     int kind;
     bool subfolders;
 } ListFilesConfig;
 
-enum { PATH_COLUMN, MATCH_COLUMN, EXCLUDE_COLUMN };
-
 typedef struct {
-    int indexes[3];
+    int indexes[COLUMN_COUNT];
     FileList files;
     bool listed;
 } ListFiles;
@@ -45,16 +45,12 @@ list_files_bind(Step *step, Error *err)
     ListFiles *state = step->state;
     if (config->columns[PATH_COLUMN] && !step->inputs.items[0])
         return error_set(err, ERR_USAGE, "`path_column` needs rows; name their step with `from`");
-    Schema *output = config->columns[PATH_COLUMN] ? step_pass_through(step) : step_output(step);
-    for (int i = 0; i < 3 && config->columns[PATH_COLUMN]; i++) {
-        if (!config->columns[i])
-            continue;
-        TRY(step_column(step, config->columns[i], &state->indexes[i], err));
-        if (output->items[state->indexes[i]].type.kind != TYPE_TEXT)
-            return error_set(err, ERR_USAGE, "the column '%s' must be text", config->columns[i]);
-    }
-    schema_add(step->arena, output, schema_free_name(step->arena, output, config->as),
-               TYPE_OF(TYPE_TEXT));
+    if (config->columns[PATH_COLUMN])
+        step_pass_through(step);
+    for (int i = 0; i < COLUMN_COUNT && config->columns[PATH_COLUMN]; i++)
+        if (config->columns[i])
+            TRY(step_text_column(step, 0, config->columns[i], &state->indexes[i], err));
+    step_add_column(step, config->as, TYPE_OF(TYPE_TEXT));
     return OK;
 }
 

@@ -79,9 +79,7 @@ add_field(Step *step, const char *description, Error *err)
                     : field.kind == 'L' ? TYPE_BOOL
                     : field.kind == 'D' ? TYPE_DATE
                                         : TYPE_DOUBLE;
-    Field *column =
-        schema_add(step->arena, step_output(step),
-                   schema_free_name(step->arena, step_output(step), name), TYPE_OF(kind));
+    Field *column = step_add_column(step, name, TYPE_OF(kind));
     if (kind == TYPE_TEXT || kind == TYPE_DOUBLE) {
         column->length = (int)field.size_bytes;
         column->precision = (uint8_t)description[17];

@@ -23,8 +23,9 @@ set_value(const Document *document, int index, const Node *value, Error *err)
 }
 
 static Status
-add_row(const Document *document, const Node *record, Error *err)
+add_row(const void *context, const Node *record, Error *err)
 {
+    const Document *document = context;
     const ExtractConfig *config = document->step->config;
     TRY(extract_add_row(document, record->line, err));
     if (record->kind != NODE_MAP)
@@ -40,17 +41,10 @@ add_row(const Document *document, const Node *record, Error *err)
 static Status
 extract(const Document *document, Error *err)
 {
-    Node *all = NULL;
-    if (node_parse_yaml_data(document->scratch, "the document", document->text, &all, err) != OK)
-        return ERR_ROW;
-    for (int i = 0; i < all->child.count; i++) {
-        const Node *root = all->child.items[i];
-        if (root->kind == NODE_MAP || root->kind == NODE_TEXT)
-            TRY(add_row(document, root, err));
-        for (int k = 0; root->kind == NODE_LIST && k < root->child.count; k++)
-            TRY(add_row(document, root->child.items[k], err));
-    }
-    return OK;
+    NodeRecords records = {add_row, document, document->step->settings->budget};
+    Status st =
+        node_parse_yaml_records(document->scratch, "the document", document->text, &records, err);
+    return st == ERR_USAGE ? ERR_ROW : st;
 }
 
 static Status

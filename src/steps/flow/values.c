@@ -49,9 +49,7 @@ bind_column(Step *step, int index, Error *err)
 {
     const ValuesConfig *config = step->config;
     ValuesState *state = step->state;
-    Field field = column_spec_field(&config->columns.items[index]);
-    if (field.type.kind == TYPE_NULL)
-        field.type = TYPE_OF(TYPE_TEXT);
+    Field field = column_spec_typed_field(&config->columns.items[index]);
     *LIST_ADD(step->arena, step_output(step)) = field;
     const Cast *cast = NULL;
     TRY(cast_new(step->arena, TYPE_OF(TYPE_TEXT), field.type, &field.format, &cast, err));

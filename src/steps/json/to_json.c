@@ -48,9 +48,8 @@ to_json_bind(Step *step, Error *err)
     for (int i = 0; i < state->members.count; i++)
         state->labels[i] = label(step->arena, i ? "," : "", state->members.items[i].spec.as, "");
     state->opening = config->key ? label(step->arena, "{", config->key, "[") : STR("[");
-    Schema *schema = step_pass_through(step);
-    schema_add(step->arena, schema, schema_free_name(step->arena, schema, config->as),
-               TYPE_OF(TYPE_TEXT));
+    step_pass_through(step);
+    step_add_column(step, config->as, TYPE_OF(TYPE_TEXT));
     return OK;
 }
 

@@ -126,12 +126,10 @@ http_bind(Step *step, Error *err)
     for (size_t i = 0; i < COUNT_OF(lists); i++)
         for (int j = 0; j < lists[i]->count; j++)
             TRY(add_expr(step, lists[i]->items[j].expr, err));
-    Schema *schema = step_pass_through(step);
+    step_pass_through(step);
     for (int i = 0; i < ANSWER_COUNT; i++)
         if (answer_name(config, i))
-            schema_add(step->arena, schema,
-                       schema_free_name(step->arena, schema, answer_name(config, i)),
-                       answer_type(config, i));
+            step_add_column(step, answer_name(config, i), answer_type(config, i));
     return OK;
 }
 

@@ -58,11 +58,10 @@ remote_bind(Step *step, Error *err)
     const SshConfig *config = step->config;
     TRY(step_expr(step, NULL, config->command, &((Ssh *)step->state)->command, err));
     step->commit_point = "what the command does is not undone";
-    Schema *output = step_pass_through(step);
+    step_pass_through(step);
     const char *names[] = {config->output, config->errors};
     for (int i = 0; i < STREAM_COUNT; i++)
-        schema_add(step->arena, output, schema_free_name(step->arena, output, names[i]),
-                   TYPE_OF(TYPE_TEXT));
+        step_add_column(step, names[i], TYPE_OF(TYPE_TEXT));
     return OK;
 }
 

@@ -29,8 +29,7 @@ repeat_bind(Step *step, Error *err)
     TRY(step_expr(step, NULL, config->times, &state->times, err));
     TRY(expr_convert(&env, &state->times, TYPE_OF(TYPE_INT), NULL, err));
     if (config->index_as)
-        schema_add(step->arena, output, schema_free_name(step->arena, output, config->index_as),
-                   TYPE_OF(TYPE_INT));
+        step_add_column(step, config->index_as, TYPE_OF(TYPE_INT));
     return OK;
 }
 

@@ -71,9 +71,7 @@ declare_columns(Step *step)
     IntList places = {0};
     for (int i = 0; i < config->columns.count; i++) {
         const ScriptColumn *column = &config->columns.items[i];
-        Field field = column_spec_field(&column->spec);
-        if (field.type.kind == TYPE_NULL)
-            field.type = TYPE_OF(TYPE_TEXT);
+        Field field = column_spec_typed_field(&column->spec);
         int index = column->beside ? -1 : schema_find(output, field.name);
         if (index < 0 && !column->beside && column->variable)
             index = schema_find(output, column->variable);

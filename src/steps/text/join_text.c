@@ -50,8 +50,7 @@ join_text_bind(Step *step, Error *err)
         *LIST_ADD(step->arena, &state->kept) = i;
         *LIST_ADD(step->arena, output) = input->items[i];
     }
-    const char *name = schema_free_name(step->arena, output, config->as);
-    schema_add(step->arena, output, name, TYPE_OF(TYPE_TEXT))->length = (int)config->length;
+    step_add_column(step, config->as, TYPE_OF(TYPE_TEXT))->length = (int)config->length;
     return OK;
 }
 

@@ -58,8 +58,7 @@ to_insert_bind(Step *step, Error *err)
             spec->format.mask = config->date_format;
     }
     TRY(spelt_bind(step, &spelt, &state->values, err));
-    schema_add(step->arena, output, schema_free_name(step->arena, output, config->as),
-               TYPE_OF(TYPE_TEXT));
+    step_add_column(step, config->as, TYPE_OF(TYPE_TEXT));
     Buf text = {0};
     buf_add_text(&text, "INSERT INTO ");
     if (config->schema && *config->schema) {

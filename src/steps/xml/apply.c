@@ -70,9 +70,8 @@ apply_bind(Step *step, Error *err)
     TRY(step_expr(step, NULL, config->xml, &state->xml, err));
     if (!type_is_stored_as_text(expr_field(state->xml)->type))
         return error_set(err, ERR_USAGE, "the document must be text or bytes");
-    Schema *schema = step_pass_through(step);
-    schema_add(step->arena, schema, schema_free_name(step->arena, schema, config->as),
-               TYPE_OF(config->binary ? TYPE_BINARY : TYPE_TEXT));
+    step_pass_through(step);
+    step_add_column(step, config->as, TYPE_OF(config->binary ? TYPE_BINARY : TYPE_TEXT));
     return OK;
 }
 

@@ -41,27 +41,17 @@ static const Option join_xml_options[] = {
 };
 
 static Status
-text_column(Step *step, int input, const char *name, int *index, Error *err)
-{
-    const Schema *schema = step->inputs.items[input];
-    TRY(step_column_of(step, schema, name, index, err));
-    return schema->items[*index].type.kind == TYPE_TEXT
-               ? OK
-               : error_set(err, ERR_USAGE, "the column '%s' is not text", name);
-}
-
-static Status
 join_xml_bind(Step *step, Error *err)
 {
     const JoinXmlConfig *config = step->config;
     JoinXml *state = step->state;
-    TRY(text_column(step, 0, config->column, &state->column, err));
-    TRY(text_column(step, config->elements, config->element_column, &state->element_column, err));
+    TRY(step_text_column(step, 0, config->column, &state->column, err));
+    TRY(step_text_column(step, config->elements, config->element_column, &state->element_column,
+                         err));
     if (config->key)
-        TRY(text_column(step, config->elements, config->key, &state->key, err));
-    Schema *schema = step_pass_through(step);
-    schema_add(step->arena, schema, schema_free_name(step->arena, schema, config->as),
-               TYPE_OF(TYPE_TEXT));
+        TRY(step_text_column(step, config->elements, config->key, &state->key, err));
+    step_pass_through(step);
+    step_add_column(step, config->as, TYPE_OF(TYPE_TEXT));
     xmlXPathCompExpr *path = NULL;
     TRY(xml_start(err));
     return xpath_compile(step->arena, xpath_context(step->arena, NULL, false), config->into, &path,

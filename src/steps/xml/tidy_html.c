@@ -38,9 +38,8 @@ tidy_bind(Step *step, Error *err)
     TRY(step_expr(step, NULL, config->html, &state->html, err));
     if (expr_field(state->html)->type.kind != TYPE_TEXT)
         return error_set(err, ERR_USAGE, "the page must be text");
-    Schema *schema = step_pass_through(step);
-    schema_add(step->arena, schema, schema_free_name(step->arena, schema, config->as),
-               TYPE_OF(TYPE_TEXT));
+    step_pass_through(step);
+    step_add_column(step, config->as, TYPE_OF(TYPE_TEXT));
     return OK;
 }
 

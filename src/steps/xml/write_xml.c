@@ -211,9 +211,8 @@ to_xml_bind(Step *step, Error *err)
 {
     const XmlConfig *config = step->config;
     TRY(bind_members(step, err));
-    Schema *schema = step_output(step);
-    schema_add(step->arena, schema, schema_free_name(step->arena, schema, config->as),
-               TYPE_OF(TYPE_TEXT));
+
+    step_add_column(step, config->as, TYPE_OF(TYPE_TEXT));
     if (config->declare)
         ((XmlWriter *)step->state)->opening = str_of(
             arena_printf(step->arena, "<?xml version=\"1.0\" encoding=\"%s\"?>", config->declare));
