@@ -1,6 +1,7 @@
 /* Tries each value under every reading that is still possible, and rules out those that fail. */
 #include "data/infer.h"
 
+#include "data/calendar.h"
 #include "data/number.h"
 #include "data/reading.h"
 #include "data/scan.h"
@@ -26,6 +27,14 @@ enum { LONGEST_NUMBER = 96 };
 
 static const char mark_choice[] = "`decimal_mark:` or `group_mark:`";
 static const char order_choice[] = "`format: day-first` or `format: month-first`";
+
+static inline size_t
+skip_digits(Str text, size_t at)
+{
+    while (at < text.len && char_is_digit(text.ptr[at]))
+        at++;
+    return at;
+}
 
 static void
 keep_example(Inference *inference, Str text)
@@ -95,7 +104,8 @@ static void
 observe_time(Inference *inference, Str text)
 {
     Reading readings[2], *found = NULL;
-    for (int i = 0; i < 2; i++) {
+    bool is_year_first = text.len > 4 && text.ptr[4] == '-' && skip_digits(text, 0) == 4;
+    for (int i = 0; i < 2 && !(found && is_year_first); i++) {
         uint32_t flag = i ? NOT_MONTH_FIRST : NOT_DAY_FIRST;
         if (inference->refused & flag ||
             reading_parse(text, i ? ORDER_MONTH_FIRST : ORDER_DAY_FIRST, false, zone_utc(),
@@ -134,8 +144,8 @@ infer_is_text(const Inference *inference)
     return inference->refused == NOT_ANY && inference->point.refused && inference->comma.refused;
 }
 
-void
-infer_observe(Inference *inference, Str text)
+static void
+observe_any(Inference *inference, Str text)
 {
     text = str_trim(text);
     inference->count += text.len > 0;
@@ -159,6 +169,64 @@ infer_observe(Inference *inference, Str text)
         }
     }
     observe_time(inference, text);
+}
+
+static inline int
+two_digits(const char *at)
+{
+    return (at[0] - '0') * 10 + (at[1] - '0');
+}
+
+/* Whether it is such as -12.5, and no longer on either side than one seen in a column of numbers. */
+static inline bool
+is_usual_number(const Inference *inference, Str text)
+{
+    size_t sign = text.ptr[0] == '-', point = skip_digits(text, sign), whole = point - sign;
+    if (text.len > DBL_DIG || !whole || (whole > 1 && text.ptr[sign] == '0') ||
+        whole > (size_t)inference->point.whole_digits)
+        return false;
+    if (point == text.len)
+        return inference->comma.refused || whole <= (size_t)inference->comma.whole_digits;
+    size_t scale = text.len - point - 1;
+    return inference->comma.refused && text.ptr[point] == '.' && scale &&
+           scale <= (size_t)inference->point.scale && skip_digits(text, point + 1) == text.len;
+}
+
+/* Whether it is such as 2024-01-31, in a column that has had dates with no zone. */
+static inline bool
+is_usual_date(const Inference *inference, Str text)
+{
+    const char *at = text.ptr;
+    const uint32_t needed = SEEN_DATE | SEEN_NO_ZONE;
+    if (text.len != 10 || (inference->seen & needed) != needed || !inference->point.refused ||
+        !inference->comma.refused || at[4] != '-' || at[7] != '-' || skip_digits(text, 0) != 4 ||
+        skip_digits(text, 5) != 7 || skip_digits(text, 8) != 10)
+        return false;
+    return civil_is_valid((Civil){two_digits(at) * 100 + two_digits(at + 2), two_digits(at + 5),
+                                  two_digits(at + 8)});
+}
+
+size_t
+infer_observe_all(Inference *inference, const Str *texts, size_t count)
+{
+    for (size_t i = 0; i < count; i++) {
+        Str text = texts[i];
+        /* Most values tell nothing new. */
+        if (text.len && (inference->refused == NOT_ANY ? is_usual_number : is_usual_date)(inference, text)) {
+            inference->count++;
+            continue;
+        }
+        observe_any(inference, text);
+        if (infer_is_text(inference))
+            return i;
+    }
+    return count;
+}
+
+void
+infer_observe(Inference *inference, Str text)
+{
+    infer_observe_all(inference, &text, 1);
 }
 
 void

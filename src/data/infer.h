@@ -26,6 +26,8 @@ typedef struct {
 
 /* Blank text says nothing, and is skipped. The text need not be padded. */
 void infer_observe(Inference *inference, Str text);
+/* Stops at the value that leaves only text, and gives its index; or else `count`. */
+size_t infer_observe_all(Inference *inference, const Str *texts, size_t count);
 void infer_merge(Inference *into, const Inference *other);
 /* True once only text is left, so that more values change nothing. */
 bool infer_is_text(const Inference *inference);

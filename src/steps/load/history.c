@@ -97,6 +97,8 @@ load_history_begin(LoadHistory *history, Error *err)
     schema_add(arena, &history->schema, "file", TYPE_OF(TYPE_TEXT));
     schema_add(arena, &history->schema, "hashes", TYPE_OF(TYPE_BINARY));
     DbTable *table = db_table_from_schema(arena, (DbName){.name = HASHES}, &history->schema);
+    if (db_is_columnar(history->db)) /* which would be slow to find that hashes do not shrink */
+        table->columns.items[2].native_type = "BLOB USING COMPRESSION uncompressed";
     TRY(db_ensure_table(history->db, arena, table, &table, NULL, err));
     return db_load_open(history->db, table, &history->schema, &history->hashes, err);
 }

@@ -2,6 +2,7 @@
 #include "steps/load/scalars.h"
 
 #include "data/cast.h"
+#include "data/json_scan.h"
 #include "data/number.h"
 #include "data/spelling.h"
 
@@ -100,7 +101,7 @@ extent_fits(Extent extent, Type type)
 }
 
 /* Whether a time has a digit other than 0 after the sixth of its fraction. */
-static bool
+static inline bool
 is_past_microseconds(Str text)
 {
     const char *point = text.len > 15 ? memrchr(text.ptr, '.', text.len) : NULL;
@@ -136,11 +137,13 @@ scalars_add_token(Scalars *scalars, Str token)
     }
     /* Most numbers are no longer than one seen before. */
     const Extent *seen = &scalars->numbers;
-    size_t sign = *token.ptr == '-', at = sign, point = token.len;
-    for (; at < token.len && (token.ptr[at] | 0x20) != 'e'; at++)
-        point = token.ptr[at] == '.' ? at : point;
-    if (at < token.len || token.len > DBL_DIG || point - sign > (size_t)seen->whole_digits ||
-        token.len - point > (size_t)seen->scale + (seen->scale > 0))
+    JsonFault unused;
+    const char *whole = token.ptr + (*token.ptr == '-'), *end = token.ptr + token.len;
+    const char *point = json_scan_digits(whole, end + 1, &unused), *last = point;
+    if (point < end && *point == '.')
+        last = json_scan_digits(point + 1, end + 1, &unused);
+    if (last != end || token.len > DBL_DIG || point - whole > seen->whole_digits ||
+        end - point > seen->scale + (seen->scale > 0))
         scalars->numbers = extent_join(*seen, extent_of_number(token));
 }
 
@@ -195,13 +198,14 @@ scalars_add_text(Scalars *scalars, const Column *column, size_t rows, char separ
     scalars->separator = (char)MAX(scalars->separator, separator);
     for (size_t row = 0; row < rows; row++)
         scalars->longest_bytes = MAX(scalars->longest_bytes, column->texts[row].len);
-    for (size_t row = 0; row < rows && !infer_is_text(inference); row++) {
-        infer_observe(inference, column->texts[row]);
+    if (infer_is_text(inference))
+        return;
+    size_t fitting = infer_observe_all(inference, column->texts, rows);
+    for (size_t row = 0; row < fitting; row++)
         scalars->past_microseconds |= is_past_microseconds(column->texts[row]);
-        Str text = column->texts[row];
-        if (infer_is_text(inference) && text.len < sizeof scalars->amount && is_amount(text))
-            memcpy(scalars->amount, text.ptr, text.len);
-    }
+    Str misfit = fitting < rows ? column->texts[fitting] : (Str){0};
+    if (misfit.len && misfit.len < sizeof scalars->amount && is_amount(misfit))
+        memcpy(scalars->amount, misfit.ptr, misfit.len);
 }
 
 void

@@ -24,7 +24,7 @@ typedef struct {
     char amount[INFER_EXAMPLE_BYTES]; /* the value that made it text, if that is such as $7.25 */
 } Scalars;
 
-/* A JSON string's content, and any other JSON scalar but null. */
+/* A JSON string's content, and any other JSON scalar but null, where it stands in padded text. */
 void scalars_add_string(Scalars *scalars, Str content);
 void scalars_add_token(Scalars *scalars, Str token);
 /* A column of a file with types, or the untyped text of one with that `separator`. */

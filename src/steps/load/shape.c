@@ -86,6 +86,10 @@ append_member(ShapeMaker *maker, Shape *shape, Str key)
 {
     Shape *member = *LIST_ADD(&maker->arena, &shape->members) = shape_new(maker);
     member->key = (Str){arena_text(&maker->arena, key), key.len};
+    Str quoted = json_quote(&maker->arena, arena_str(&maker->arena, key));
+    char *label = arena_text_begin(&maker->arena, quoted.len + 1);
+    *(char *)mempcpy(label, quoted.ptr, quoted.len) = ':';
+    member->label = arena_text_end(&maker->arena, quoted.len + 1);
     index_members(maker, shape);
     return member;
 }

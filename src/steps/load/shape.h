@@ -18,7 +18,7 @@ typedef struct {
 
 typedef struct Shape Shape;
 struct Shape {
-    Str key;
+    Str key, label; /* the second as compact JSON has it: "key": */
     LIST(Shape *) members;
     KeyTable *index; /* of `members`, once there are many */
     Shape *elements, *entries;

@@ -10,29 +10,35 @@ typedef struct {
     Buf file; /* Scalars, for each field of the untyped file that is being read */
 } Surveyor;
 
-static void
+static const char *observe_items(ShapeMaker *maker, Shape *shape, Tokens tokens);
+
+JSON_INLINE void
 observe(ShapeMaker *maker, Shape *shape, Tokens *tokens)
 {
     char first = tokens_peek(tokens);
     shape_count(maker, shape, json_kind((Str){&first, 1}));
-    if (first == '"') {
+    if (first == '"')
         scalars_add_string(&shape->scalars, tokens_string(tokens));
-    } else if (first == '{') {
-        shape->objects++;
-        for (int next = 0; tokens_next_item(tokens);) {
-            Str key = tokens_key(tokens);
-            Shape *member = shape_find(shape, key, &next);
-            observe(maker, member ? member : shape_add_member(maker, shape, key), tokens);
-        }
-    } else if (first == '[') {
-        Shape *elements = shape_add_elements(maker, shape);
-        while (tokens_next_item(tokens))
-            observe(maker, elements, tokens);
-    } else {
-        Str word = tokens_word(tokens);
-        if (first != 'n')
-            scalars_add_token(&shape->scalars, word);
+    else if (first == '{' || first == '[')
+        tokens->at = observe_items(maker, shape, *tokens);
+    else if (first == 'n')
+        tokens_word(tokens);
+    else
+        scalars_add_token(&shape->scalars, tokens_word(tokens));
+}
+
+/* Gives the end of the container. The tokens are a copy, so that they stay in registers. */
+static const char *
+observe_items(ShapeMaker *maker, Shape *shape, Tokens tokens)
+{
+    Shape *elements = *tokens.at == '[' ? shape_add_elements(maker, shape) : NULL;
+    shape->objects += !elements;
+    for (int next = 0; tokens_next_item(&tokens);) {
+        Str key = {0};
+        Shape *item = elements ? elements : tokens_member(&tokens, shape, &next, &key);
+        observe(maker, item ? item : shape_add_member(maker, shape, key), &tokens);
     }
+    return tokens.at;
 }
 
 static Shape *

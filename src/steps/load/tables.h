@@ -29,7 +29,7 @@ typedef struct {
     Catalog *catalog;
     Spellings spellings;
     Shape *root;
-    LIST(LoadTable *) tables; /* each after its parent */
+    LIST(LoadTable *) tables; /* each is followed by all those below it */
     int value_count;          /* of Shape.column */
 } LoadTables;
 

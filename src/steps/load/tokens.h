@@ -2,7 +2,7 @@
 #pragma once
 
 #include "data/json_scan.h"
-#include "json/value.h"
+#include "steps/load/shape.h"
 
 typedef struct {
     const char *at, *end;
@@ -33,11 +33,27 @@ tokens_string(Tokens *tokens)
 JSON_INLINE Str
 tokens_word(Tokens *tokens)
 {
-    const char *start = tokens->at, *at = start + 1;
-    while (at<tokens->end && * at> ' ' && *at != ',' && (*at | 0x20) != '}')
-        at++;
-    tokens->at = at;
-    return (Str){start, (size_t)(at - start)};
+    const char *start = tokens->at;
+    JsonFault unused;
+    tokens->at = *start > '9' ? start + strlen(*start == 'f' ? "false" : "true")
+                              : json_scan_number(start, tokens->end, &unused);
+    return (Str){start, (size_t)(tokens->at - start)};
+}
+
+/* Passes over `text`, which is padded and starts a token, if just that comes next. */
+JSON_INLINE bool
+tokens_take(Tokens *tokens, Str text)
+{
+    for (size_t at = 0; at < text.len; at += sizeof(uint64_t)) {
+        uint64_t given, wanted;
+        memcpy(&given, tokens->at + at, sizeof given);
+        memcpy(&wanted, text.ptr + at, sizeof wanted);
+        size_t spare_bytes = sizeof given - MIN(text.len - at, sizeof given);
+        if ((given ^ wanted) << 8 * spare_bytes)
+            return false;
+    }
+    tokens->at += text.len;
+    return true;
 }
 
 /* At a container's opening bracket, or after one of its items: moves to the next item, or else
@@ -54,13 +70,15 @@ tokens_next_item(Tokens *tokens)
     return !empty;
 }
 
-/* A member's key, and the colon after it. */
-JSON_INLINE Str
-tokens_key(Tokens *tokens)
+/* Takes a member's key and colon, and is then as shape_find. `*key` is set if that gives NULL. */
+JSON_INLINE Shape *
+tokens_member(Tokens *tokens, const Shape *object, int *next, Str *key)
 {
     tokens_peek(tokens);
-    Str key = tokens_string(tokens);
+    if (*next < object->members.count && tokens_take(tokens, object->members.items[*next]->label))
+        return object->members.items[(*next)++];
+    *key = tokens_string(tokens);
     tokens_peek(tokens);
     tokens->at++;
-    return key;
+    return shape_find(object, *key, next);
 }
