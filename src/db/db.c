@@ -245,6 +245,15 @@ db_query_decode(const DbQuery *query, Arena *arena, DbRows *rows, size_t count, 
 }
 
 Status
+db_status_of_sqlstate(const char *code)
+{
+    Str class = {code, strnlen(code, 2)};
+    if (str_is_among_nocase(class, "22 23 44")) /* bad data, a constraint, a view's check option */
+        return ERR_ROW;
+    return str_is_among_nocase(class, "3F 42") ? ERR_USAGE : ERR_RUN;
+}
+
+Status
 db_first_row_error(const RowErrors *errors, Error *err)
 {
     if (!errors->list.count)

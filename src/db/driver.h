@@ -64,11 +64,13 @@ typedef struct {
     bool backslash_escapes;     /* within quoted text */
     bool hash_comments;         /* as in MySQL: # starts one, and -- only before a space */
     bool dollar_quotes;         /* $tag$text$tag$ */
+    bool nested_comments;       /* a block comment may hold another */
     bool numbered_placeholders; /* $1 rather than ? */
     bool has_schemas;           /* CREATE SCHEMA makes one within the database */
     bool has_savepoints;
-    bool is_columnar; /* joins by hashing, so an index only slows a load */
-    bool row_by_row;  /* only the plainest SQL is sure to work: no temporary tables, no LIMIT */
+    bool is_columnar;     /* joins by hashing, so an index only slows a load */
+    bool row_by_row;      /* only the plainest SQL is sure to work: no temporary tables, no LIMIT */
+    bool counts_met_rows; /* with row_by_row: an UPDATE surely counts each row that it meets */
     bool has_transactional_ddl;
     bool update_by_join;          /* UPDATE t JOIN s SET, rather than UPDATE t SET FROM s */
     const char *temporary_schema; /* where temporary tables are, if that has a name */
@@ -141,5 +143,7 @@ struct DbDriver {
 
 /* A column as CREATE TABLE defines it. */
 void db_sql_definition(const Db *db, Buf *sql, const DbColumn *column, bool in_key);
+/* Whom a failure with that standard five-character code blames. Never OK. */
+Status db_status_of_sqlstate(const char *code);
 /* ERR_ROW with the first of the errors, if there is any. */
 MUST_USE Status db_first_row_error(const RowErrors *errors, Error *err);

@@ -13,18 +13,23 @@ insert_load_open(DbLoad *load, Error *err)
     return OK;
 }
 
-static Status
-prepare(DbLoad *load, Error *err)
+Status
+insert_load_prepare(DbLoad *load, Error *err)
 {
+    InsertLoad *state = load->state;
+    if (state->insert)
+        return OK;
     Buf sql = {0};
     buf_add_text(&sql, "INSERT INTO ");
     db_sql_table(load->db, &sql, load->table->name);
     buf_add_text(&sql, " (");
     db_sql_columns(load->db, &sql, NULL, load->table, &load->columns);
-    for (int i = 0; i < load->columns.count; i++)
-        buf_add_text(&sql, i ? ", ?" : ") VALUES (?");
+    for (int i = 0; i < load->columns.count; i++) {
+        buf_add_text(&sql, i ? ", " : ") VALUES (");
+        db_sql_placeholder(load->db, &sql, i + 1);
+    }
     buf_add_char(&sql, ')');
-    Status st = db_query_open(load->db, buf_text(&sql), &((InsertLoad *)load->state)->insert, err);
+    Status st = db_query_open(load->db, buf_text(&sql), &state->insert, err);
     buf_free(&sql);
     return st;
 }
@@ -33,8 +38,7 @@ Status
 insert_load_row(DbLoad *load, Error *err)
 {
     InsertLoad *state = load->state;
-    if (!state->insert)
-        TRY(prepare(load, err));
+    TRY(insert_load_prepare(load, err));
     return load->db->driver->query_start(state->insert, &state->row, err);
 }
 

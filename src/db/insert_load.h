@@ -1,4 +1,5 @@
-/* The load hooks of a driver with no bulk path: one prepared INSERT, run for each row. */
+/* The load hooks of a driver with no bulk path: one prepared INSERT, run for each row. The
+ * load's state is an InsertLoad, or starts with one. */
 #pragma once
 
 #include "db/driver.h"
@@ -18,9 +19,6 @@ DbPacket *insert_load_encode(const DbLoad *load, Batch *rows);
 MUST_USE Status insert_load_send(DbLoad *load, DbPacket *packet, Error *err);
 MUST_USE Status insert_load_flush(DbLoad *load, Error *err);
 void insert_load_close(DbLoad *load);
+/* Makes `insert`, unless it is there. */
+MUST_USE Status insert_load_prepare(DbLoad *load, Error *err);
 MUST_USE Status insert_load_row(DbLoad *load, Error *err);
-
-#define INSERT_LOAD_HOOKS                                                                          \
-    .load_size = sizeof(InsertLoad), .load_open = insert_load_open,                                \
-    .load_encode = insert_load_encode, .load_send = insert_load_send,                              \
-    .load_flush = insert_load_flush, .load_close = insert_load_close

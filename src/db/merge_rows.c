@@ -3,60 +3,99 @@
 
 #include "db/insert_load.h"
 
+enum { FETCH_ROWS = 4 };
+
+/* Its text changes only with which key parts are NULL. */
+typedef struct {
+    Buf sql;
+    DbQuery *query;
+} Prepared;
+
 typedef struct {
     const DbMergeSpec *spec;
     const IntList *updated;
     DbMergeCounts *counts;
-    Buf sql, prepared_sql; /* it changes only with which key parts are NULL */
-    DbQuery *prepared;
-    DbParam *params;
+    Buf sql;         /* of the statement being written */
+    DbParams params; /* and its values */
+    Prepared change, search;
+    Arena fetched;
 } RowMerge;
 
 static void
 row_merge_free(void *object)
 {
     RowMerge *merge = object;
-    db_query_close(merge->prepared);
+    db_query_close(merge->change.query);
+    db_query_close(merge->search.query);
+    buf_free(&merge->change.sql);
+    buf_free(&merge->search.sql);
     buf_free(&merge->sql);
-    buf_free(&merge->prepared_sql);
+    arena_free(&merge->fetched);
 }
 
 static void
-add_term(DbLoad *load, RowMerge *merge, const char *lead, int field, const char *test)
+begin_statement(DbLoad *load, RowMerge *merge, const char *verb)
 {
+    merge->sql.len = 0;
+    merge->params.count = 0;
+    buf_add_text(&merge->sql, verb);
+    db_sql_table(load->db, &merge->sql, load->table->name);
+}
+
+static void
+add_term(DbLoad *load, RowMerge *merge, const char *lead, int field, bool compares)
+{
+    DbParam param = ((const InsertLoad *)load->state)->row.items[field];
+    bool seeks_null = compares && param.value.null;
     buf_add_text(&merge->sql, lead);
     db_sql_identifier(load->db, &merge->sql,
                       load->table->columns.items[load->columns.items[field]].name);
-    buf_add_text(&merge->sql, test);
+    buf_add_text(&merge->sql, seeks_null ? " IS NULL" : " = ?");
+    if (!seeks_null)
+        merge->params.items[merge->params.count++] = param;
 }
 
-/* Returns the number of parameters. */
-static int
-write_statement(DbLoad *load, RowMerge *merge)
+/* Ends the statement with the row's key, and starts it. */
+static Status
+start_on_key(DbLoad *load, RowMerge *merge, Prepared *prepared, Error *err)
 {
-    const DbParam *row = ((const InsertLoad *)load->state)->row.items;
-    const DbMergeSpec *spec = merge->spec;
-    int count = 0;
-    merge->sql.len = 0;
-    buf_add_text(&merge->sql, spec->delete_matching ? "DELETE FROM " : "UPDATE ");
-    db_sql_table(load->db, &merge->sql, load->table->name);
-    bool sets = !spec->delete_matching && !spec->no_update && merge->updated->count;
-    for (int i = 0; sets && i < merge->updated->count; i++) {
-        add_term(load, merge, i ? ", " : " SET ", merge->updated->items[i], " = ?");
-        merge->params[count++] = row[merge->updated->items[i]];
+    for (int i = 0; i < merge->spec->key.count; i++)
+        add_term(load, merge, i ? " AND " : " WHERE ", merge->spec->key.items[i], true);
+    if (!str_equal(buf_str(&merge->sql), buf_str(&prepared->sql))) {
+        db_query_close(prepared->query);
+        prepared->sql.len = 0;
+        TRY(db_query_open(load->db, buf_text(&merge->sql), &prepared->query, err));
+        buf_add_str(&prepared->sql, buf_str(&merge->sql));
     }
-    if (!sets && !spec->delete_matching) { /* only to learn whether the row is there */
-        add_term(load, merge, " SET ", spec->key.items[0], " = ");
-        add_term(load, merge, "", spec->key.items[0], "");
+    return db_query_start(prepared->query, &merge->params, err);
+}
+
+static Status
+count_matches(DbLoad *load, RowMerge *merge, int64_t *met, Error *err)
+{
+    begin_statement(load, merge, "SELECT 1 FROM ");
+    TRY(start_on_key(load, merge, &merge->search, err));
+    DbRows *rows;
+    for (size_t count = 1; count; *met += (int64_t)count) {
+        arena_reset(&merge->fetched);
+        TRY(db_query_fetch(merge->search.query, &merge->fetched, FETCH_ROWS, &rows, &count, err));
     }
-    for (int i = 0; i < spec->key.count; i++) {
-        DbParam part = row[spec->key.items[i]];
-        add_term(load, merge, i ? " AND " : " WHERE ", spec->key.items[i],
-                 part.value.null ? " IS NULL" : " = ?");
-        if (!part.value.null)
-            merge->params[count++] = part;
-    }
-    return count;
+    return OK;
+}
+
+/* Where an UPDATE counts only the rows that it changed, or none at all, 0 proves nothing. */
+static Status
+update_matches(DbLoad *load, RowMerge *merge, int64_t *met, Error *err)
+{
+    begin_statement(load, merge, "UPDATE ");
+    for (int i = 0; i < merge->updated->count; i++)
+        add_term(load, merge, i ? ", " : " SET ", merge->updated->items[i], false);
+    TRY(start_on_key(load, merge, &merge->change, err));
+    *met = db_query_changed_rows(merge->change.query);
+    if (!*met && !load->db->driver->dialect.counts_met_rows)
+        TRY(count_matches(load, merge, met, err));
+    merge->counts->updated += *met;
+    return OK;
 }
 
 static Status
@@ -64,20 +103,16 @@ merge_row(DbLoad *load, void *context, Error *err)
 {
     RowMerge *merge = context;
     const DbMergeSpec *spec = merge->spec;
-    DbParams params = {merge->params, write_statement(load, merge)};
-    if (!str_equal(buf_str(&merge->sql), buf_str(&merge->prepared_sql))) {
-        db_query_close(merge->prepared);
-        merge->prepared_sql.len = 0;
-        TRY(db_query_open(load->db, buf_text(&merge->sql), &merge->prepared, err));
-        buf_add_str(&merge->prepared_sql, buf_str(&merge->sql));
+    if (spec->delete_matching) {
+        begin_statement(load, merge, "DELETE FROM ");
+        TRY(start_on_key(load, merge, &merge->change, err));
+        merge->counts->deleted += db_query_changed_rows(merge->change.query);
+        return OK;
     }
-    TRY(db_query_start(merge->prepared, &params, err));
-    int64_t met = db_query_changed_rows(merge->prepared);
-    if (spec->delete_matching)
-        merge->counts->deleted += met;
-    else if (!spec->no_update && merge->updated->count)
-        merge->counts->updated += met;
-    if (met || spec->no_insert || spec->delete_matching)
+    int64_t met = 0;
+    bool updates = !spec->no_update && merge->updated->count;
+    TRY((updates ? update_matches : count_matches)(load, merge, &met, err));
+    if (met || spec->no_insert)
         return OK;
     TRY(insert_load_row(load, err));
     merge->counts->inserted++;
@@ -93,10 +128,11 @@ row_merge_open(Db *db, Arena *arena, const DbMergeSpec *spec, const IntList *upd
                          db->driver->name);
     TRY(db_load_open(db, spec->target, spec->from, load, err));
     RowMerge *merge = NEW(arena, RowMerge);
-    *merge = (RowMerge){.spec = spec,
-                        .updated = updated,
-                        .counts = counts,
-                        .params = NEW_ARRAY(arena, DbParam, spec->from->count)};
+    *merge =
+        (RowMerge){.spec = spec,
+                   .updated = updated,
+                   .counts = counts,
+                   .params.items = NEW_ARRAY(arena, DbParam, spec->from->count + spec->key.count)};
     InsertLoad *inserts = (*load)->state;
     inserts->write = merge_row;
     inserts->context = merge;

@@ -18,6 +18,27 @@ starts_line_comment(const DbDialect *dialect, const char *at)
     return dialect->hash_comments ? *at == '#' || (dashes && (uint8_t)at[2] <= ' ') : dashes;
 }
 
+/* MySQL runs what is in a comment that starts with !, and MariaDB also with M!. */
+static bool
+starts_block_comment(const DbDialect *dialect, const char *at)
+{
+    return at[0] == '/' && at[1] == '*' &&
+           !(dialect->hash_comments && at[2 + (at[2] == 'M')] == '!');
+}
+
+static const char *
+skip_block_comment(const DbDialect *dialect, const char *at)
+{
+    at += 2;
+    for (size_t depth = 1; depth && *at;) {
+        bool opens = dialect->nested_comments && at[0] == '/' && at[1] == '*';
+        bool closes = at[0] == '*' && at[1] == '/';
+        depth = depth + opens - closes;
+        at += opens || closes ? 2 : 1;
+    }
+    return at;
+}
+
 static const char *
 skip_blank(const DbDialect *dialect, const char *at)
 {
@@ -26,8 +47,8 @@ skip_blank(const DbDialect *dialect, const char *at)
             at++;
         else if (starts_line_comment(dialect, at))
             at = skip_past(at, STR("\n"));
-        else if (at[0] == '/' && at[1] == '*' && !(dialect->hash_comments && at[2] == '!'))
-            at = skip_past(at + 2, STR("*/"));
+        else if (starts_block_comment(dialect, at))
+            at = skip_block_comment(dialect, at);
         else
             return at;
     }
@@ -66,7 +87,12 @@ token_end(const DbDialect *dialect, const char *at)
         if (*end == '$')
             return skip_past(end + 1, (Str){at, (size_t)(end + 1 - at)});
     }
-    return char_is_word(*at) ? skip_word(at) : at + 1;
+    if (!char_is_word(*at))
+        return at + 1;
+    const char *end = skip_word(at);
+    while (dialect->dollar_quotes && *end == '$' && !char_is_digit(*at)) /* part of the name */
+        end = skip_word(end + 1);
+    return end;
 }
 
 bool

@@ -177,3 +177,123 @@ def test_mysql_does_not_compare_each_change_with_each_row(samovar, mysql):
     assert mysql.sql("select sum(n) from t") == [(str(rows),)]
     [(scanned,)] = mysql.sql("select scanned from seen")
     assert rows <= int(scanned) < rows * rows / 10
+
+
+def test_postgres_loads_what_copy_cannot(samovar, postgres):
+    """COPY ignores rules, and refuses a view that has no trigger."""
+    postgres.sql("create table t (id bigint, s text); create table big (like t);"
+                 "create rule r as on insert to t where new.id > 9"
+                 " do instead insert into big values (new.id, new.s);"
+                 "create table u (like t);"
+                 "create view v as select * from u where id > 0 with check option")
+    write(samovar, postgres.url, "id,s\n1,a\n10,b\n")
+    assert postgres.sql("table t; select 'and'; table big") == [("1", "a"), ("and",), ("10", "b")]
+    assert "line 3" in write(samovar, postgres.url, "id,s\n1,a\n-1,b\n", "v", status=1).stderr
+    write(samovar, postgres.url, "id,s\n1,a\n2,\n", "v")
+    assert postgres.sql("table u") == [("1", "a"), ("2", None)]
+
+
+def test_postgres_loads_under_row_security(samovar, postgres):
+    postgres.sql("create table t (id bigserial, n int); grant all on t, t_id_seq to public;"
+                 "alter table t enable row level security; create policy p on t using (id < 9)")
+    plain = postgres.url + "?on_connect=SET ROLE pg_monitor"
+    assert "line 3" in write(samovar, plain, "id\n1\n9\n", status=1).stderr
+    write(samovar, plain, "id\n1\n2\n")
+    write(samovar, plain, "n\n7\n")
+    assert postgres.sql("select id from t order by 1") == [("1",), ("2",), ("3",)]
+
+
+def test_postgres_takes_each_sslmode_of_libpq(samovar, postgres):
+    samovar.env["PGSSLMODE"] = "allow"
+    assert samovar.query("select 1", "--on", postgres.url) == [(1,)]
+
+
+@pytest.mark.parametrize("kind", ["duckdb", "postgres"])
+def test_no_statement_within_nested_comments_runs(request, samovar, kind):
+    database = request.getfixturevalue(kind)
+    database.sql("create table t as select 1 as a")
+    script = "/* old /* note */ delete from t; -- */\nselect a as a$b$ from t; select a from t"
+    assert samovar.query(script, "--on", database.url)[-1] == (1,)
+
+
+def test_mariadb_runs_its_own_executable_comments(samovar, mysql):
+    samovar.query("/*M! create table t (n int) */; select 1", "--on", mysql.url)
+    assert bool(mysql.sql("show tables")) == ("MariaDB" in mysql.sql("select version()")[0][0])
+
+
+def test_mysql_hides_no_cut_value_behind_other_warnings(samovar, mysql):
+    mysql.sql("create table t (n int); insert into t values "
+              + ",".join(f"({n})" for n in range(200)))
+    late = "select n / 0, repeat('ab', (n = 199) * @@max_allowed_packet) from t"
+    assert "max_allowed_packet" in refusal(samovar, late, mysql.url)
+
+
+def test_odbc_merges_a_row_that_did_not_change(samovar, odbc_mysql):
+    """This driver counts the rows that an UPDATE changed, not those that it met."""
+    odbc_mysql.sql("create table t (id bigint, n bigint); insert into t values (1, 1), (2, 2)")
+    samovar.write("in.csv", "id,n\n1,1\n2,5\n3,3\n")
+    samovar.write("p.yml", "steps: [{read: in.csv},"
+                           " {write_table: t, mode: merge, key: id, connection: db}]")
+    samovar.run("run", "p.yml", "--connection", f"db={odbc_mysql.odbc_url}")
+    assert odbc_mysql.sql("select * from t order by id") == [("1", "1"), ("2", "5"), ("3", "3")]
+
+
+@pytest.mark.parametrize("fixture, column, kind, fits, changed", [
+    ("odbc_mysql", "float", "double", "0.1", "0.123456789"),
+    ("odbc_postgres", "time(0)", "time", "10:00:01", "10:00:00.5"),
+    ("odbc_postgres", "decimal(50,2)", "bigdecimal", "1.25", "1.255")])
+def test_odbc_rounds_nothing(request, samovar, fixture, column, kind, fits, changed):
+    database = request.getfixturevalue(fixture)
+    database.sql(f"create table t (v {column})")
+    url, types = database.odbc_url, f"{{v: {kind}}}"
+    assert "line 3" in write(samovar, url, f"v\n{fits}\n{changed}\n", "t", types, status=1).stderr
+    write(samovar, url, f"v\n{fits}\n", "t", types)
+    assert database.sql("select v from t") == [(fits,)]
+    assert samovar.run("query", "select v from t", "--on", url, "--format",
+                       "csv").stdout == f"v\n{fits}\n"
+
+
+def test_odbc_sets_a_refused_row_aside(samovar, odbc_postgres):
+    odbc_postgres.sql("create table t (id bigint primary key)")
+    samovar.write("in.csv", "id\n1\n2\n1\n3\n")
+    samovar.write("p.yml", "steps: [{read: in.csv}, {insert: t, connection: db}]")
+    samovar.run("run", "p.yml", "--connection", f"db={odbc_postgres.odbc_url}",
+                "--rejects", "bad.csv")
+    assert odbc_postgres.sql("select id from t order by id") == [("1",), ("2",), ("3",)]
+
+
+def test_odbc_takes_no_name_for_a_pattern(samovar, odbc_postgres):
+    odbc_postgres.sql('create schema a_b; create schema axb; create table a_b.t (n int);'
+                      'create table axb.other (m int); create table a_b."x\\_y" (n int)')
+    url = odbc_postgres.odbc_url
+    write(samovar, url, "n\n1\n", "a_b.x\\_y")
+    assert odbc_postgres.sql('table a_b."x\\_y"') == [("1",)]
+    samovar.write("p.yml", "steps: [{read: in.csv}, {insert: a_b.othe, connection: db}]")
+    error = samovar.run("run", "p.yml", "--connection", f"db={url}", status=1).stderr
+    assert "has no table" in error and "other" not in error
+
+
+def test_odbc_takes_no_table_of_another_database_for_ours(samovar, odbc_mysql):
+    other = odbc_mysql.name + "_other"
+    odbc_mysql.sql(f"create database {other}; create table {other}.t (m int primary key)")
+    try:
+        write(samovar, odbc_mysql.odbc_url, "n\n1\n")
+        write(samovar, odbc_mysql.odbc_url, "n\n2\n")
+    finally:
+        odbc_mysql.drop(other)
+    assert odbc_mysql.sql("select * from t") == [("1",), ("2",)]
+
+
+def test_odbc_writes_arrays_of_rows(samovar, odbc):
+    """The long text sends its array a row at a time, and so does the repeated key."""
+    odbc.sql("create table t (id bigint primary key, s text, d decimal(9,2), f double precision)")
+    rows = [(n, "é" * (3000 if n == 1500 else n % 7) or None, n / 4 if n % 5 else None, n / 8)
+            for n in range(2500)]
+    text = "id,s,d,f\n" + "".join(
+        ",".join("" if value is None else str(value) for value in row) + "\n" for row in rows)
+    types = "{id: int, s: text, d: 'decimal(9,2)', f: double}"
+    twice = text.replace("\n2250,", "\n7,")
+    assert "line 2252" in write(samovar, odbc.odbc_url, twice, "t", types, status=1).stderr
+    write(samovar, odbc.odbc_url, text, "t", types)
+    assert samovar.query("select id, s, cast(d as double precision), f from t order by id",
+                         "--on", odbc.url) == rows

@@ -262,6 +262,16 @@ def test_a_run_that_is_cut_short(samovar, server, start, how):
     assert tables(server) == []
 
 
+def test_an_interrupt_cancels_a_statement_through_odbc(odbc_postgres, start):
+    process = start("query", sleep_sql(odbc_postgres), "--on", odbc_postgres.odbc_url)
+    wait_until(lambda: odbc_postgres.sql("select 1 from pg_stat_activity where wait_event ="
+                                         " 'PgSleep' and datname = current_database()"))
+    process.send_signal(signal.SIGINT)
+    process.communicate(timeout=20)
+    assert process.returncode
+    wait_until(lambda: not sessions(odbc_postgres, "as nap"))
+
+
 @pytest.mark.parametrize("how", ["interrupt", "disconnect"])
 def test_a_load_that_is_cut_short(samovar, server, start, how):
     before = with_two_rows(server)

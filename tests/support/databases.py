@@ -172,6 +172,15 @@ def odbc_postgres(postgres):
     return postgres
 
 
+@pytest.fixture
+def odbc_mysql(mysql):
+    """A MariaDB database, reached through ODBC: a server of which we know nothing."""
+    parts = mysql.parts
+    mysql.odbc_url = (f"odbc:Driver=MariaDB Unicode;Server={parts.hostname};Port={parts.port};"
+                      f"Database={mysql.name};UID={parts.username};PWD={parts.password or ''}")
+    return mysql
+
+
 @pytest.fixture(params=["odbc_sqlite", "odbc_postgres"])
 def odbc(request):
     return request.getfixturevalue(request.param)

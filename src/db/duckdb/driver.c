@@ -80,6 +80,7 @@ const DbDriver db_driver_duckdb = {
     .dialect = {.identifier_quote = '"',
                 .is_columnar = true,
                 .dollar_quotes = true,
+                .nested_comments = true,
                 .has_schemas = true,
                 .is_one_database = true,
                 .has_transactional_ddl = true,

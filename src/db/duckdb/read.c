@@ -1,11 +1,8 @@
 /* Reads DuckDB's vectors into columns: the common types in loops, the others a value at a time. */
 #include "data/calendar.h"
 #include "data/decimal.h"
-#include "data/number.h"
 #include "db/duckdb/connection.h"
-
-#include <math.h>
-#include <stdio.h>
+#include "db/server/fit.h"
 
 static inline int128
 integer_at(duckdb_type stored_as, const void *data, size_t row)
@@ -37,19 +34,6 @@ integer_at(duckdb_type stored_as, const void *data, size_t row)
     default:
         return ((const int64_t *)data)[row];
     }
-}
-
-double
-duck_widen_float(float value)
-{
-    double wide;
-    char text[NUMBER_TEXT_BYTES];
-    for (int digits = 6; digits <= 9 && isfinite(value); digits++) {
-        int len = snprintf(text, sizeof text, "%.*g", digits, (double)value);
-        if (double_parse((Str){text, (size_t)len}, &wide) && (float)wide == value)
-            return wide;
-    }
-    return value;
 }
 
 /* DuckDB stores a big number's magnitude big-endian after three bytes, all inverted if negative. */
@@ -115,7 +99,7 @@ duck_read_value(const DuckType *type, Arena *arena, const void *data, size_t row
                duck_variant_to_json(arena, value->text, &value->text, &ignored) == OK;
     }
     if (type->ours.kind == TYPE_DOUBLE) {
-        value->real = type->id == DUCKDB_TYPE_FLOAT ? duck_widen_float(((const float *)data)[row])
+        value->real = type->id == DUCKDB_TYPE_FLOAT ? fit_widen_float(((const float *)data)[row])
                                                     : ((const double *)data)[row];
         return true;
     }

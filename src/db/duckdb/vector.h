@@ -59,9 +59,6 @@ MUST_USE bool duck_read_value(const DuckType *type, Arena *arena, const void *da
 MUST_USE bool duck_read_json(const DuckType *type, Arena *arena, duckdb_vector vector, size_t row,
                              Buf *json);
 
-/* The double that is spelt as the float is, so that 0.1 stays 0.1. */
-double duck_widen_float(float value);
-
 static inline bool
 duck_is_null(const uint64_t *validity, size_t row)
 {

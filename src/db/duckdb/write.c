@@ -3,6 +3,7 @@
 #include "data/calendar.h"
 #include "data/cast.h"
 #include "db/duckdb/vector.h"
+#include "db/server/fit.h"
 
 #include <math.h>
 
@@ -50,7 +51,7 @@ fault_of(const DuckType *type, const Column *column, size_t row)
         return range_fault(column->decimals[row], 64);
     case DUCKDB_TYPE_FLOAT: {
         double real = column->doubles[row];
-        return isfinite(real) && duck_widen_float((float)real) != real
+        return isfinite(real) && fit_widen_float((float)real) != real
                    ? "has more digits than a FLOAT column holds"
                    : NULL;
     }

@@ -22,7 +22,7 @@
     X(mysql_real_query) X(mysql_set_local_infile_handler) X(mysql_sqlstate)                        \
     X(mysql_stmt_affected_rows) X(mysql_stmt_bind_param) X(mysql_stmt_bind_result)                 \
     X(mysql_stmt_close) X(mysql_stmt_errno) X(mysql_stmt_error) X(mysql_stmt_execute)              \
-    X(mysql_stmt_fetch) X(mysql_stmt_fetch_column) X(mysql_stmt_field_count)                       \
+    X(mysql_stmt_fetch) X(mysql_stmt_fetch_column)                                                 \
     X(mysql_stmt_free_result) X(mysql_stmt_init) X(mysql_stmt_more_results)                        \
     X(mysql_stmt_next_result) X(mysql_stmt_param_count) X(mysql_stmt_prepare)                      \
     X(mysql_stmt_result_metadata) X(mysql_stmt_sqlstate) X(mysql_store_result) X(mysql_thread_id)  \

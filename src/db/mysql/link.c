@@ -53,9 +53,7 @@ my_error(const Db *db, unsigned number, const char *sqlstate, const char *messag
         return error_set(err, ERR_ROW, "%s", message);
     default:
         error_format(err, "%s", message);
-        if (strncmp(sqlstate, "22", 2) == 0 || strncmp(sqlstate, "23", 2) == 0)
-            return ERR_ROW;
-        return strncmp(sqlstate, "42", 2) == 0 ? ERR_USAGE : ERR_RUN;
+        return db_status_of_sqlstate(sqlstate);
     }
 }
 
@@ -249,11 +247,13 @@ my_link_open(Db *db, MyLink *link, Error *err)
     link->in_server_zone = db_url_option(db->url, "timezone");
     if (st == OK && link->in_server_zone)
         st = my_run(link, STR("SET time_zone = @@global.time_zone"), err);
-    /* Else a plain TIMESTAMP column turns NULL into the time. Old servers refuse the setting. */
-    Str plain_timestamps = STR("SET explicit_defaults_for_timestamp = 1");
-    if (st == OK)
-        my.mysql_real_query(link->handle, plain_timestamps.ptr, plain_timestamps.len);
-    else
+    /* Some servers refuse these. Without the first, a plain TIMESTAMP column turns NULL into the
+     * time; without the second, a warning that matters can hide behind 64 that do not. */
+    static const char *const wishes[] = {"SET explicit_defaults_for_timestamp = 1",
+                                         "SET max_error_count = 65535"};
+    for (size_t i = 0; st == OK && i < COUNT_OF(wishes); i++)
+        my.mysql_real_query(link->handle, wishes[i], strlen(wishes[i]));
+    if (st != OK)
         my_link_close(link);
     return st;
 }

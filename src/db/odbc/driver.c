@@ -1,14 +1,13 @@
 /* The ODBC driver: connections, transactions and diagnostics. */
+#include "base/log.h"
+#include "base/process.h"
 #include "db/insert_load.h"
 #include "db/odbc/odbc.h"
+#include "db/server/fit.h"
 
 DYNLIB_DEFINE(libodbc, "libodbc.so.2", ODBC_FUNCTIONS)
 
 enum { LOGIN_TIMEOUT_SECONDS = 30 };
-
-/* ODBC passes small numbers where a pointer is declared. */
-#define AS_ATTRIBUTE(number)                                                                       \
-    ((SQLPOINTER)(uintptr_t)(number)) /* NOLINT(performance-no-int-to-ptr) */
 
 /* These two warnings say that a value was cut. */
 static bool
@@ -31,23 +30,63 @@ odbc_check(SQLRETURN code, SQLSMALLINT kind, SQLHANDLE handle, Error *err)
                                                  sizeof message, &length)) ||
             code != SQL_SUCCESS_WITH_INFO || says_cut(state))
             break;
-    Str class = str_of((const char *)state);
     bool cut = says_cut(state);
     if (code == SQL_SUCCESS_WITH_INFO && (!cut || kind != SQL_HANDLE_STMT))
         return OK;
-    bool bad_row = cut || str_starts_with(class, STR("22")) || str_starts_with(class, STR("23"));
-    return error_set(err,
-                     bad_row                             ? ERR_ROW
-                     : str_starts_with(class, STR("42")) ? ERR_USAGE
-                                                         : ERR_RUN,
-                     "%.*s (%s)", STR_ARG(str_trim(str_of((const char *)message))),
-                     (const char *)state);
+    return error_set(err, cut ? ERR_ROW : db_status_of_sqlstate((const char *)state), "%.*s (%s)",
+                     STR_ARG(str_trim(str_of((const char *)message))), (const char *)state);
 }
 
 static Status
 check_connection(const Db *db, SQLRETURN code, Error *err)
 {
     return odbc_check(code, SQL_HANDLE_DBC, ((const OdbcState *)db->state)->connection, err);
+}
+
+static void
+set_running(OdbcState *state, SQLHSTMT statement)
+{
+    pthread_mutex_lock(&state->running_lock);
+    state->running = statement;
+    pthread_mutex_unlock(&state->running_lock);
+}
+
+void
+odbc_running_begin(const DbQuery *query)
+{
+    set_running(query->db->state, ((const OdbcQuery *)query->state)->statement);
+}
+
+Status
+odbc_running_end(const DbQuery *query, Status st, Error *err)
+{
+    set_running(query->db->state, NULL);
+    if (st != OK)
+        TRY(process_check_stop(err));
+    return st;
+}
+
+static void
+cancel_running(void *context)
+{
+    OdbcState *state = context;
+    pthread_mutex_lock(&state->running_lock);
+    if (state->running)
+        libodbc.SQLCancel(state->running);
+    pthread_mutex_unlock(&state->running_lock);
+}
+
+/* A driver that does not answer keeps the values given here. */
+static void
+learn_abilities(OdbcState *state)
+{
+    SQLUINTEGER arrays = SQL_PARC_NO_BATCH;
+    SQLUSMALLINT transactions = SQL_TC_ALL;
+    libodbc.SQLGetInfo(state->connection, SQL_PARAM_ARRAY_ROW_COUNTS, &arrays, sizeof arrays, NULL);
+    libodbc.SQLGetInfo(state->connection, SQL_TXN_CAPABLE, &transactions, sizeof transactions,
+                       NULL);
+    state->blames_in_arrays = arrays == SQL_PARC_BATCH;
+    state->lacks_transactions = transactions == SQL_TC_NONE;
 }
 
 static Status
@@ -67,7 +106,9 @@ learn_server(Db *db, Error *err)
     state->driver.dialect.type_name = server->type_name;
     state->driver.dialect.has_savepoints = server->has_savepoints;
     state->driver.dialect.key_return = server->key_return;
+    state->driver.dialect.counts_met_rows = server->counts_met_rows;
     db->driver = &state->driver;
+    learn_abilities(state);
     if (server->on_connect)
         TRY(db_execute(db, server->on_connect, NULL, NULL, err));
     Batch *schema = NULL;
@@ -97,6 +138,8 @@ odbc_open(Db *db, Error *err)
                          libodbc.SQLDriverConnect(state->connection, NULL, (SQLCHAR *)settings,
                                                   SQL_NTS, NULL, 0, NULL, SQL_DRIVER_NOPROMPT),
                          err));
+    state->running_lock = (pthread_mutex_t)PTHREAD_MUTEX_INITIALIZER;
+    db_watch_start(&state->watch, cancel_running, state);
     return learn_server(db, err);
 }
 
@@ -104,6 +147,7 @@ static void
 odbc_close(Db *db)
 {
     OdbcState *state = db->state;
+    db_watch_end(&state->watch);
     if (state->connection) {
         /* Some drivers commit on disconnecting. */
         libodbc.SQLEndTran(SQL_HANDLE_DBC, state->connection, SQL_ROLLBACK);
@@ -125,6 +169,9 @@ set_autocommit(Db *db, unsigned mode, Error *err)
 static Status
 odbc_begin(Db *db, Error *err)
 {
+    if (((OdbcState *)db->state)->lacks_transactions && !db->options.read_only)
+        log_line("%s has no transactions, so it keeps the rows of a run that fails",
+                 db->url->shown);
     return set_autocommit(db, SQL_AUTOCOMMIT_OFF, err);
 }
 
@@ -191,6 +238,11 @@ const DbDriver db_driver_odbc = {
     .list_tables = odbc_list_tables,
     .define = odbc_define,
     .swap_tables = odbc_swap_tables,
-    .load_check = odbc_load_check,
-    INSERT_LOAD_HOOKS,
+    .load_check = fit_check,
+    .load_size = sizeof(InsertLoad),
+    .load_open = insert_load_open,
+    .load_encode = insert_load_encode,
+    .load_send = odbc_load_send,
+    .load_flush = insert_load_flush,
+    .load_close = insert_load_close,
 };

@@ -3,10 +3,11 @@
 #include "base/process.h"
 #include "data/utf16.h"
 #include "db/odbc/odbc.h"
+#include "db/server/fit.h"
 
 #include <utf8proc.h>
 
-enum { PIECE_BYTES = 8192, SHORT_TEXT_UNITS = 2000 };
+enum { PIECE_BYTES = 8192 };
 
 static Status
 check(const DbQuery *query, SQLRETURN code, Error *err)
@@ -23,6 +24,7 @@ read_schema(DbQuery *query, Error *err)
     if (count == query->schema.count)
         return OK;
     query->schema = (Schema){0};
+    state->is_single = NEW_ARRAY(&query->arena, bool, count);
     for (SQLUSMALLINT i = 1; i <= count; i++) {
         char name[512] = "", native[128] = "";
         SQLSMALLINT sql_type = 0, digits = 0, nullable = 0;
@@ -35,6 +37,7 @@ read_schema(DbQuery *query, Error *err)
                   libodbc.SQLColAttribute(state->statement, i, SQL_DESC_TYPE_NAME, native,
                                           sizeof native, NULL, NULL),
                   err));
+        state->is_single[i - 1] = sql_type == SQL_REAL;
         const OdbcServer *server = ((const OdbcState *)query->db->state)->server;
         schema_add(&query->arena, &query->schema, arena_text(&query->arena, str_of(name)),
                    odbc_type_of(server, sql_type, (int64_t)size, digits, native));
@@ -51,17 +54,18 @@ odbc_query_open(DbQuery *query, const char *sql, Error *err)
                    SQL_HANDLE_DBC, connection, err));
     if (!sql)
         return OK;
-    TRY(check(query, libodbc.SQLPrepare(state->statement, (SQLCHAR *)sql, SQL_NTS), err));
+    /* psqlODBC loses track of its own savepoints if ours are prepared. */
+    if (db_sql_starts_with(query->db->driver, sql, "savepoint release " DB_TRANSACTION_WORDS)) {
+        state->direct_sql = arena_text(&query->arena, str_of(sql));
+        return OK;
+    }
+    state->only_changes = db_sql_starts_with(query->db->driver, sql, "insert update delete merge");
+    odbc_running_begin(query);
+    Status st = check(query, libodbc.SQLPrepare(state->statement, (SQLCHAR *)sql, SQL_NTS), err);
     /* Asking for the columns makes some drivers run the statement. */
-    return db_sql_starts_with(query->db->driver, sql, DB_QUERY_WORDS) ? read_schema(query, err)
-                                                                      : OK;
-}
-
-static Str
-to_utf16(Arena *arena, Str text)
-{
-    SQLWCHAR *units = NEW_ARRAY(arena, SQLWCHAR, text.len + 1);
-    return (Str){(const char *)units, utf16_encode(text, units) * sizeof *units};
+    if (st == OK && db_sql_starts_with(query->db->driver, sql, DB_QUERY_WORDS))
+        st = read_schema(query, err);
+    return odbc_running_end(query, st, err);
 }
 
 /* A lone surrogate gives bytes that are not UTF-8, which decoding then refuses. */
@@ -78,70 +82,6 @@ from_utf16(Arena *arena, const SQLWCHAR *units, size_t count)
     return arena_text_end(arena, (size_t)(next - start));
 }
 
-typedef struct {
-    SQLSMALLINT c_type, sql_type, digits;
-    SQLULEN size;
-    Str bytes;
-} Binding;
-
-static Binding
-binding_of(Arena *arena, Type type, Value value)
-{
-    if (type.kind == TYPE_DOUBLE)
-        return (Binding){SQL_C_DOUBLE,
-                         SQL_DOUBLE,
-                         0,
-                         15,
-                         {(char *)memcpy(NEW(arena, double), &value.real, 8), 8}};
-    if (type.kind == TYPE_BOOL)
-        return (Binding){SQL_C_CHAR, SQL_BIT, 0, 1, value.boolean ? STR("1") : STR("0")};
-    Str text = type_is_stored_as_text(type) ? value.text : value_to_text(arena, type, value);
-    text = (Str){arena_text(arena, text), text.len};
-    SQLULEN size = MAX(text.len, 1);
-    const char *point = strchr(text.ptr, '.');
-    SQLSMALLINT digits = (SQLSMALLINT)(point ? strspn(point + 1, "0123456789") : 0);
-    bool is_long = text.len > SHORT_TEXT_UNITS;
-    switch (type.kind) {
-    case TYPE_INT:
-        return (Binding){SQL_C_CHAR, SQL_DECIMAL, 0, 19, text};
-    case TYPE_DECIMAL:
-    case TYPE_BIGDEC:
-        return (Binding){SQL_C_CHAR, SQL_DECIMAL, digits, DECIMAL_MAX_DIGITS, text};
-    case TYPE_BINARY:
-        return (Binding){SQL_C_BINARY, is_long ? SQL_LONGVARBINARY : SQL_VARBINARY, 0, size, text};
-    case TYPE_DATE:
-        return (Binding){SQL_C_CHAR, SQL_TYPE_DATE, 0, 10, text};
-    case TYPE_TIMESTAMP:
-        return (Binding){SQL_C_CHAR, SQL_TYPE_TIMESTAMP, digits, MAX(size, 19), text};
-    case TYPE_TIME: /* ODBC's own types have no fraction here, and no offset */
-    case TYPE_INSTANT:
-        return (Binding){SQL_C_CHAR, SQL_VARCHAR, 0, size, text};
-    default:
-        return (Binding){SQL_C_WCHAR, is_long ? SQL_WLONGVARCHAR : SQL_WVARCHAR, 0, size,
-                         to_utf16(arena, text)};
-    }
-}
-
-static Status
-bind_value(DbQuery *query, int number, const DbParam *param, Error *err)
-{
-    OdbcQuery *state = query->state;
-    Str text = param->type.kind == TYPE_TEXT && !param->value.null ? param->value.text : (Str){0};
-    if (text.len && memchr(text.ptr, 0, text.len) &&
-        !((const OdbcState *)query->db->state)->server->keeps_nul)
-        return error_set(err, ERR_ROW, "'%s' holds a NUL character, at which the driver may cut it",
-                         SHOW(text));
-    Binding binding = binding_of(&state->parameters, param->type, param->value);
-    SQLLEN *length = NEW(&state->parameters, SQLLEN);
-    *length = param->value.null ? SQL_NULL_DATA : (SQLLEN)binding.bytes.len;
-    return check(query,
-                 libodbc.SQLBindParameter(state->statement, (SQLUSMALLINT)number, SQL_PARAM_INPUT,
-                                          binding.c_type, binding.sql_type, binding.size,
-                                          binding.digits, (SQLPOINTER)binding.bytes.ptr,
-                                          (SQLLEN)binding.bytes.len, length),
-                 err);
-}
-
 /* The later statements of a batch or a procedure report their errors only with their results. */
 static Status
 drop_later_results(DbQuery *query, Error *err)
@@ -156,16 +96,26 @@ Status
 odbc_query_began(DbQuery *query, SQLRETURN code, Error *err)
 {
     OdbcQuery *state = query->state;
+    state->has_rows = false;
+    query->changed_rows = 0;
     TRY(check(query, code, err));
-    if (code == SQL_NO_DATA) /* an UPDATE or DELETE that met no row */
+    /* SQL_NO_DATA is at first an UPDATE or DELETE that met no row, and later the end. */
+    if (code == SQL_NO_DATA)
         return drop_later_results(query, err);
-    SQLLEN changed = 0;
-    TRY(read_schema(query, err));
-    state->has_rows = query->schema.count > 0;
-    if (!state->has_rows)
+    while (code != SQL_NO_DATA) { /* a procedure's rows may come after counts */
+        SQLLEN changed = 0;
+        TRY(read_schema(query, err));
+        state->has_rows = query->schema.count > 0;
+        if (state->has_rows)
+            return OK;
         TRY(check(query, libodbc.SQLRowCount(state->statement, &changed), err));
-    query->changed_rows = MAX(changed, 0);
-    return state->has_rows ? OK : drop_later_results(query, err);
+        query->changed_rows += MAX(changed, 0);
+        if (state->only_changes)
+            return drop_later_results(query, err);
+        code = libodbc.SQLMoreResults(state->statement);
+        TRY(check(query, code, err));
+    }
+    return OK;
 }
 
 Status
@@ -173,12 +123,14 @@ odbc_query_start(DbQuery *query, const DbParams *params, Error *err)
 {
     OdbcQuery *state = query->state;
     libodbc.SQLFreeStmt(state->statement, SQL_CLOSE);
-    arena_reset(&state->parameters);
     state->has_rows = false;
-    query->changed_rows = 0;
-    for (int i = 0; i < params->count; i++)
-        TRY(bind_value(query, i + 1, &params->items[i], err));
-    return odbc_query_began(query, libodbc.SQLExecute(state->statement), err);
+    TRY(odbc_bind_values(query, params, err));
+    odbc_running_begin(query);
+    SQLRETURN code =
+        state->direct_sql
+            ? libodbc.SQLExecDirect(state->statement, (SQLCHAR *)state->direct_sql, SQL_NTS)
+            : libodbc.SQLExecute(state->statement);
+    return odbc_running_end(query, odbc_query_began(query, code, err), err);
 }
 
 /* Reads a value of any length into `bytes`, piece by piece. */
@@ -203,6 +155,14 @@ read_bytes(DbQuery *query, int column, SQLSMALLINT c_type, Buf *bytes, bool *nul
     }
 }
 
+static Str
+double_text(const DbQuery *query, Arena *arena, int column, double real)
+{
+    if (((const OdbcQuery *)query->state)->is_single[column] && (float)real == real)
+        real = fit_widen_float((float)real);
+    return value_to_text(arena, TYPE_OF(TYPE_DOUBLE), (Value){.real = real});
+}
+
 static Status
 read_cell(DbQuery *query, Batch *cells, int column, size_t row, Buf *bytes, Error *err)
 {
@@ -220,8 +180,7 @@ read_cell(DbQuery *query, Batch *cells, int column, size_t row, Buf *bytes, Erro
         cell =
             from_utf16(cells->arena, (const SQLWCHAR *)bytes->data, bytes->len / sizeof(SQLWCHAR));
     else if (c_type == SQL_C_DOUBLE)
-        cell = value_to_text(cells->arena, TYPE_OF(TYPE_DOUBLE),
-                             (Value){.real = *(double *)bytes->data});
+        cell = double_text(query, cells->arena, column, *(double *)bytes->data);
     else
         cell = arena_str(cells->arena, buf_str(bytes));
     text_rows_put(cells, column, row, cell);
@@ -234,8 +193,8 @@ read_rows(DbQuery *query, Batch *cells, Buf *bytes, Error *err)
     OdbcQuery *state = query->state;
     size_t row = 0, size_bytes = 0;
     for (; row < cells->rows && size_bytes < TEXT_ROWS_BYTES; row++) {
-        TRY(process_check_stop(err));
         SQLRETURN code = libodbc.SQLFetch(state->statement);
+        TRY(process_check_stop(err)); /* a cancel may look like the end of the rows */
         TRY(check(query, code, err));
         if (code == SQL_NO_DATA) {
             state->has_rows = false;
@@ -256,7 +215,8 @@ odbc_query_fetch(DbQuery *query, Arena *arena, size_t wanted, DbRows **rows, siz
 {
     Batch *cells = text_rows_new(arena, query, ((OdbcQuery *)query->state)->has_rows ? wanted : 0);
     Buf bytes = {0};
-    Status st = read_rows(query, cells, &bytes, err);
+    odbc_running_begin(query);
+    Status st = odbc_running_end(query, read_rows(query, cells, &bytes, err), err);
     buf_free(&bytes);
     *rows = (DbRows *)cells;
     *count = cells->rows;

@@ -76,12 +76,13 @@ odbc_server_named(const char *name)
          "ALTER SESSION SET TIME_ZONE = 'UTC' NLS_NUMERIC_CHARACTERS = '.,' NLS_DATE_FORMAT = "
          "'YYYY-MM-DD HH24:MI:SS'",
          "SELECT SYS_CONTEXT('USERENV', 'CURRENT_SCHEMA') FROM DUAL", false, false, oracle_name,
-         KEY_NOT_RETURNED, true},
+         KEY_NOT_RETURNED, true, .counts_met_rows = true},
         {"DB2", NULL, "SELECT TRIM(CURRENT SCHEMA) FROM SYSIBM.SYSDUMMY1", true, false,
-         standard_name, KEY_BY_FINAL_TABLE},
+         standard_name, KEY_BY_FINAL_TABLE, .counts_met_rows = true},
         {"PostgreSQL", "SET TIME ZONE 'UTC'; SET intervalstyle = postgres",
-         "SELECT current_schema()::text", true, true, postgres_name, KEY_BY_RETURNING},
-        {"SQLite", NULL, NULL, true, true, sqlite_type_name, KEY_BY_ROWID},
+         "SELECT current_schema()::text", true, true, postgres_name, KEY_BY_RETURNING,
+         .counts_met_rows = true},
+        {"SQLite", NULL, NULL, true, true, sqlite_type_name, KEY_BY_ROWID, .counts_met_rows = true},
         {"", NULL, NULL, false, false, standard_name, KEY_NOT_RETURNED},
     };
     const OdbcServer *server = servers;

@@ -2,9 +2,15 @@
 #include "db/postgres/connection.h"
 
 /* A domain counts as the type beneath it. The quoted name finds a table exactly as a statement
- * would; failing that, the name in lower case does, as if it had been written without quotes. */
+ * would; failing that, the name in lower case does, as if it had been written without quotes.
+ * COPY ignores rules, and refuses row security and a view with no INSTEAD OF INSERT trigger. */
 #define COLUMNS_SQL                                                                                \
-    "WITH RECURSIVE found AS (SELECT c.oid, n.nspname, c.relname FROM pg_class c "                 \
+    "WITH RECURSIVE found AS (SELECT c.oid, n.nspname, c.relname, "                                \
+    "  row_security_active(c.oid) "                                                                \
+    "  OR EXISTS (SELECT FROM pg_rewrite WHERE ev_class = c.oid AND ev_type = '3') "               \
+    "  OR c.relkind = 'v' AND NOT EXISTS "                                                         \
+    "  (SELECT FROM pg_trigger WHERE tgrelid = c.oid AND tgtype & 68 = 68) AS needs_insert "       \
+    "  FROM pg_class c "                                                                           \
     "  JOIN pg_namespace n ON n.oid = c.relnamespace WHERE c.relkind IN ('r', 'p', 'v', 'm', "     \
     "'f') "                                                                                        \
     "  AND c.oid = coalesce(to_regclass($1), to_regclass(lower($1)))), "                           \
@@ -16,7 +22,7 @@
     "  format_type(a.atttypid, a.atttypmod), a.attnotnull, pg_get_expr(d.adbin, d.adrelid), "      \
     "  a.attidentity <> '', a.attgenerated <> '', "                                                \
     "  CASE WHEN NOT l.collisdeterministic OR t.typname IN ('citext', 'bpchar') "                  \
-    "  THEN l.collname END "                                                                       \
+    "  THEN l.collname END, f.needs_insert "                                                       \
     "FROM found f JOIN pg_attribute a ON a.attrelid = f.oid JOIN base b USING (attnum) "           \
     "JOIN pg_type t ON t.oid = b.type AND t.typtype <> 'd' "                                       \
     "LEFT JOIN pg_attrdef d ON d.adrelid = f.oid AND d.adnum = a.attnum "                          \
@@ -35,7 +41,8 @@ enum {
     DEFAULT,
     IDENTITY,
     GENERATED,
-    COLLATION
+    COLLATION,
+    NEEDS_INSERT
 };
 
 /* Keys on expressions, or on only some rows, say nothing about the columns. */
@@ -58,6 +65,7 @@ column_at(Batch *rows, size_t row)
     PgType *type = NEW(rows->arena, PgType);
     *type = pg_type_of((Oid)batch_column(rows, TYPE)->ints[row],
                        (int)batch_column(rows, MODIFIER)->ints[row]);
+    type->needs_insert = batch_column(rows, NEEDS_INSERT)->bools[row];
     const char *default_sql = db_result_text(rows, DEFAULT, row);
     bool generated = batch_column(rows, GENERATED)->bools[row];
     return (DbColumn){.name = db_result_text(rows, NAME, row),

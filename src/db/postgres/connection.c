@@ -55,11 +55,9 @@ pg_result_status(Db *db, const PGresult *result, Error *err)
         error_append(err, "%s", text ? ": " : "");
         append_on_one_line(err, text);
     }
-    /* Bad data, a broken constraint, or a trigger that raised an exception. */
-    if (strncmp(code, "22", 2) == 0 || strncmp(code, "23", 2) == 0 || text_equal(code, "P0001"))
+    if (text_equal(code, "P0001")) /* a trigger raised an exception */
         return ERR_ROW;
-    bool wrong_sql = strncmp(code, "42", 2) == 0 || strncmp(code, "3F", 2) == 0;
-    return wrong_sql && !text_equal(code, "42501") /* no privilege */ ? ERR_USAGE : ERR_RUN;
+    return text_equal(code, "42501") /* no privilege */ ? ERR_RUN : db_status_of_sqlstate(code);
 }
 
 void

@@ -3,6 +3,7 @@
 #pragma once
 
 #include "base/dynlib.h"
+#include "db/insert_load.h"
 #include "db/server/cells.h"
 #include "db/server/fit.h"
 #include "db/server/settings.h"
@@ -81,7 +82,8 @@ enum { PG_EPOCH_DAYS = 10957, PG_NUMERIC_BASE = 10000, PG_NUMERIC_NEGATIVE = 0x4
 typedef struct {
     ColumnFit fit;
     Type type;
-    bool binary; /* we read and write its binary form; other types travel as text */
+    bool binary;       /* we read and write its binary form; other types travel as text */
+    bool needs_insert; /* of a described column: COPY does not suit its table */
 } PgType;
 
 PgType pg_type_of(Oid oid, int modifier);
@@ -126,6 +128,8 @@ Status pg_has_schema(Db *db, Arena *arena, const char *schema, bool *found, Erro
 #define PG_COPY_HEADER STR("PGCOPY\n\377\r\n\0\0\0\0\0\0\0\0\0")
 
 typedef struct {
+    InsertLoad inserts; /* first, as db/insert_load.h expects */
+    bool by_insert;
     const char *copy_sql;
     bool binary;
     bool in_copy;

@@ -50,6 +50,7 @@ const DbDriver db_driver_postgres = {
     .default_port = 5432,
     .dialect = {.identifier_quote = '"',
                 .dollar_quotes = true,
+                .nested_comments = true,
                 .numbered_placeholders = true,
                 .has_schemas = true,
                 .is_one_database = true,

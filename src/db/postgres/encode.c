@@ -97,6 +97,8 @@ pg_load_encode(const DbLoad *load, Batch *rows)
     PgLoad *state = load->state;
     if (state->id_column >= 0)
         note_highest_id(state, rows);
+    if (state->by_insert)
+        return insert_load_encode(load, rows);
     if (!state->binary)
         return packet_of_text(rows, &(PacketSpelling){"\\\\x", "+00"});
     size_t text_bytes;

@@ -1,5 +1,6 @@
 /* Loads rows into PostgreSQL. One COPY stays open from batch to batch, so that the server works
- * while the next rows are made. It is binary unless a column's type is one we only know as text. */
+ * while the next rows are made. It is binary unless a column's type is one we only know as text.
+ * The few tables that COPY does not suit get an INSERT for each row. */
 #include "db/postgres/connection.h"
 #include "db/server/packet.h"
 
@@ -21,6 +22,9 @@ pg_load_open(DbLoad *load, Error *err)
         if (column->auto_increment && column->type.kind == TYPE_INT)
             state->id_column = i;
     }
+    state->by_insert = ((const PgType *)load->table->columns.items[0].details)->needs_insert;
+    if (state->by_insert)
+        return insert_load_open(load, err);
     Buf sql = {0};
     buf_add_text(&sql, "COPY ");
     db_sql_table(load->db, &sql, load->table->name);
@@ -71,6 +75,10 @@ Status
 pg_load_send(DbLoad *load, DbPacket *packet, Error *err)
 {
     PgLoad *state = load->state;
+    if (state->by_insert) {
+        TRY(packet_take_turn(load, err));
+        return insert_load_send(load, packet, err);
+    }
     if (!state->in_copy)
         TRY(begin_copy(load, err));
     packet_add_origins(packet, &state->origins);
@@ -128,6 +136,8 @@ Status
 pg_load_flush(DbLoad *load, Error *err)
 {
     PgLoad *state = load->state;
+    if (state->by_insert)
+        return advance_sequence(load, err);
     if (!state->in_copy)
         return OK;
     state->in_copy = false;
@@ -157,5 +167,6 @@ pg_load_close(DbLoad *load)
         pg_sent(load->db, pq.PQputCopyEnd(connection->conn, "the load was given up"), &ignored) ==
             OK)
         state->in_copy = pg_finish(load->db, NULL, &ignored) == OK;
+    insert_load_close(load);
     buf_free(&state->origins);
 }

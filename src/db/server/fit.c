@@ -124,17 +124,17 @@ fit_check(const DbLoad *load, Batch *rows, RowErrors *errors)
 {
     for (int i = 0; i < load->columns.count; i++) {
         const DbColumn *column = &load->table->columns.items[load->columns.items[i]];
+        const ColumnFit *fit = column->details;
         const Column *values = batch_column(rows, i);
         for (size_t row = 0; row < rows->rows; row++) {
-            const char *why = column_is_null(values, row)
-                                  ? NULL
-                                  : misfit(column->details, rows->arena, values, row);
+            const char *why =
+                column_is_null(values, row) ? NULL : misfit(fit, rows->arena, values, row);
             if (!why)
                 continue;
             Str text = value_to_text(rows->arena, values->type, column_get(values, row));
             row_errors_add(errors, row, column->name,
                            "'%s' %s in a column of type %s; change the value or the column's type",
-                           SHOW(text), why, column->native_type);
+                           SHOW(text), why, column->native_type ?: fit->type_name);
         }
     }
 }

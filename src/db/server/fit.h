@@ -17,6 +17,7 @@ typedef struct {
     bool exact_bytes;    /* shorter values would be padded */
     const char *choices; /* such as enum('a','b'), where a number would be taken for a place */
     bool no_nul, no_four_byte_characters;
+    const char *type_name; /* for messages, where the column has no native_type */
 } ColumnFit;
 
 /* The tick of a time with that many decimals, 0 to 9. */

@@ -13,7 +13,8 @@ static bool
 is_this_machine(const char *host)
 {
     struct in_addr address;
-    if (!host || *host == '/' || text_equal_nocase(host, "localhost") || text_equal(host, "::1"))
+    if (!host || (*host == '/' && !strchr(host, ',')) || text_equal_nocase(host, "localhost") ||
+        text_equal(host, "::1"))
         return true;
     return inet_pton(AF_INET, host, &address) == 1 && ntohl(address.s_addr) >> 24 == 127;
 }
@@ -47,6 +48,8 @@ server_settings_read(const DbUrl *url, const char *host, const char *usual_mode,
         settings->tls_by_default = true;
         return OK;
     }
+    if (text_equal_nocase(mode, "allow")) /* libpq's, which also takes either kind of connection */
+        mode = "prefer";
     for (settings->tls = TLS_DISABLE; settings->tls <= TLS_VERIFY_FULL; settings->tls++)
         if (text_equal_nocase(mode, tls_mode_names[settings->tls]))
             return OK;

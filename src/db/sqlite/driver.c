@@ -112,5 +112,10 @@ const DbDriver db_driver_sqlite = {
     .list_tables = sqlite_list_tables,
     .widen_column = sqlite_widen_column,
     .load_check = sqlite_load_check,
-    INSERT_LOAD_HOOKS,
+    .load_size = sizeof(InsertLoad),
+    .load_open = insert_load_open,
+    .load_encode = insert_load_encode,
+    .load_send = insert_load_send,
+    .load_flush = insert_load_flush,
+    .load_close = insert_load_close,
 };
