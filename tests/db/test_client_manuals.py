@@ -62,7 +62,9 @@ def test_an_error_after_some_rows_fails_the_run(samovar, server):
 
 def test_an_error_after_some_rows_fails_the_run_elsewhere(samovar, duckdb, odbc_postgres, sqlite):
     late = "select cast(case when n < 300000 then '1' else 'x' || n end as int) from "
-    assert "x3" in refusal(samovar, late + "range(400000) t(n)", duckdb.url)
+    # DuckDB can lose the cause when another of its threads met it.
+    error = refusal(samovar, late + "range(400000) t(n)", duckdb.url)
+    assert "x3" in error or "failed part-way" in error
     assert "x3" in refusal(samovar, late + "generate_series(299000, 300000) n",
                            odbc_postgres.odbc_url + ";UseDeclareFetch=1")
     late = "select abs(-9223372036854775807 - column1) from (values (0), (1))"
@@ -297,3 +299,9 @@ def test_odbc_writes_arrays_of_rows(samovar, odbc):
     write(samovar, odbc.odbc_url, text, "t", types)
     assert samovar.query("select id, s, cast(d as double precision), f from t order by id",
                          "--on", odbc.url) == rows
+
+
+def test_odbc_gives_the_rows_that_follow_a_count(samovar, odbc_postgres):
+    """As a procedure's do on SQL Server. The lone quote makes us send both statements at once."""
+    assert samovar.query("set application_name = $$'$$; select 7", "--on",
+                         odbc_postgres.odbc_url) == [(7,)]

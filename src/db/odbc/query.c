@@ -125,7 +125,8 @@ odbc_query_start(DbQuery *query, const DbParams *params, Error *err)
     libodbc.SQLFreeStmt(state->statement, SQL_CLOSE);
     state->has_rows = false;
     TRY(odbc_bind_values(query, params, err));
-    odbc_running_begin(query);
+    if (!state->direct_sql) /* a commit is never interrupted */
+        odbc_running_begin(query);
     SQLRETURN code =
         state->direct_sql
             ? libodbc.SQLExecDirect(state->statement, (SQLCHAR *)state->direct_sql, SQL_NTS)
