@@ -1,4 +1,4 @@
-"""Every block of the manual is run or accounted for, no link is dead, and the READMEs agree."""
+"""Every block of the manual is run, no link is dead, and the READMEs agree."""
 
 import importlib
 import re
@@ -11,33 +11,18 @@ from docs import pages
 from docs.examples import SHOWN, Example
 from support.runner import ROOT
 
-RECIPES = "tests/packages/test_recipes.py"
-# The blocks that no test here runs, by page and opening words: the test that does, or the reason.
-ELSEWHERE = {
-    ("README.md", "make demo"): "it builds, installs, and starts these tests",
-    ("README.zh.md", "make demo"): "the same",
-    ("CONTRIBUTING.md", "scripts/test.sh"): "it starts these tests",
-    ("docs/reliability.md", "scripts/test.sh"): "it starts these tests",
-    ("docs/reliability.md", "make fuzz"): "it takes hours; tests/fuzz runs each target briefly",
-    ("docs/architecture.md", "our YAML"): "a picture",
-    ("docs/install.md", "sudo -u samovar"): "it needs root and systemd: tests/packages/prove.sh",
-    ("docs/install.md", "#!/bin/sh"): f"{RECIPES}::test_cron",
-    ("docs/install.md", "MAILTO"): f"{RECIPES}::test_cron",
-    ("docs/install.md", "from datetime"): f"{RECIPES}::test_airflow_task",
-}
+PICTURES = {("docs/architecture.md", "our YAML")}
 LINK = re.compile(r"\]\(([^)\s]+)\)")
 
 
-def test_every_block_is_run_or_accounted_for():
+def test_every_block_is_run():
     for module in Path(__file__).parent.glob("test_*.py"):
         importlib.import_module(f"docs.{module.stem}")
-    names = SHOWN | ELSEWHERE.keys()
+    names = SHOWN | PICTURES
     for name in names:
         pages.find(*name)
     assert [f"{page}:{block.line}" for page in pages.PAGES for block in pages.blocks(page)
             if not any(block.is_named(*name) for name in names)] == [], "see tests/docs/examples.py"
-    for path, test in re.findall(r"(tests/[\w/.]+)(?:::(\w+))?", " ".join(ELSEWHERE.values())):
-        assert (ROOT / path).exists() and (not test or f"def {test}(" in pages.read(path))
 
 
 @pytest.mark.parametrize("text", ["sync --from mysql://etl@db/shop", "server: smtp.example.org",

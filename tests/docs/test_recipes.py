@@ -7,8 +7,10 @@ from unittest.mock import MagicMock
 
 import pytest
 
-from support.runner import ROOT
+from docs.examples import also, shows
+from docs.pages import read
 
+PAGE = "docs/install.md"
 SECRET = "s3cret $(word)"
 # Fails unless the password came, as it is, through the environment.
 GUARDED = """job:
@@ -19,12 +21,9 @@ GUARDED = """job:
   - run: load.yml
   - run: report.yml
 """
-
-
-def recipe(start):
-    blocks = re.findall(r"```\w+\n(.*?)```", (ROOT / "docs/install.md").read_text(), re.DOTALL)
-    (block,) = [block for block in blocks if block.startswith(start)]
-    return block
+CRON_SCRIPT = also(PAGE, "#!/bin/sh")
+CRONTAB = also(PAGE, "MAILTO")
+DAG = also(PAGE, "from datetime")
 
 
 @pytest.fixture
@@ -34,10 +33,28 @@ def shop(samovar):
     return samovar.folder / "shop"
 
 
+@shows(PAGE, "sudo -u samovar")
+def test_the_service(example, samovar):
+    """As our own user, in scratch folders, and with the unit's command in the place of systemd."""
+    unit = dict(re.findall(r"^(\w+)=(.*)", read("packaging/samovar.service"), re.M))
+    samovar.env["SAMOVAR_OPTIONS"] = "--port 0"
+    (samovar.folder / "run").mkdir()
+    example.point("sudo systemctl enable --now samovar", f"""
+        (cd {unit["WorkingDirectory"]} && exec {unit["ExecStart"].replace("$$", "$")}) &
+        trap 'kill $!; wait $!' EXIT
+        until [ -s /run/samovar/link ]; do kill -0 $!; sleep 0.05; done""")
+    example.point("sudo -u samovar ", "")
+    example.point("sudo ", "")
+    example.point("/var/lib/samovar", "state")
+    example.point("/run/samovar", f"{samovar.folder}/run")
+    assert re.search(r"^http://127.0.0.1:\d+/.*token=", example.shell(), re.M)
+    assert (samovar.folder / "state/nightly.yml").exists()
+
+
 def test_cron(samovar, shop):
-    samovar.write("shop/nightly.sh", recipe("#!/bin/sh"))
+    samovar.write("shop/nightly.sh", CRON_SCRIPT())
     samovar.write("shop/secrets.env", f"PGPASSWORD='{SECRET}'\n")
-    command = recipe("MAILTO").splitlines()[1].split(" ", 5)[5].replace("/srv/shop", str(shop))
+    command = CRONTAB().splitlines()[1].split(" ", 5)[5].replace("/srv/shop", str(shop))
 
     def mailed(status):
         result = samovar.execute(["/bin/sh", "-c", command], status=status)
@@ -61,7 +78,7 @@ def test_airflow_task(samovar, shop, monkeypatch):
     airflow = MagicMock()
     for module in ["airflow.sdk", "airflow.providers.standard.operators.bash"]:
         monkeypatch.setitem(sys.modules, module, airflow)
-    exec(recipe("from datetime").replace("/srv/shop", str(shop)), {})
+    exec(DAG().replace("/srv/shop", str(shop)), {})
     task = airflow.BashOperator.call_args.kwargs
     rendered = {"{{ dag_run.run_after | ds }}": "2024-03-09", "{{ conn.shop.password }}": SECRET}
     env = {name: rendered[template] for name, template in task["env"].items()}
