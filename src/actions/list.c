@@ -3,12 +3,13 @@
 
 typedef struct {
     Selection selection;
-    bool clear;
+    bool clear, required;
 } ListConfig;
 
 static const Option list_options[] = {
     {OPTION_GROUP(ListConfig, selection, selection_options)},
     {OPTION(ListConfig, clear, OPT_BOOL), .help = "Empties the list first."},
+    {OPTION(ListConfig, required, OPT_BOOL), .help = "Fails for a path that does not exist."},
     {0},
 };
 
@@ -24,7 +25,7 @@ list_run(Action *action, Error *err)
 {
     const ListConfig *config = action->config;
     SelectedList files = {0};
-    TRY(selection_list(action, &config->selection, false, &files, err));
+    TRY(selection_list(action, &config->selection, config->required, &files, err));
     if (config->clear)
         result_clear_files(action->result);
     for (int i = 0; i < files.count; i++)

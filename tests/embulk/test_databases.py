@@ -92,6 +92,12 @@ def test_incremental(samovar, server):
                    query="select * from t where at > :at or id > :id order by at, id") == ["3", "0"]
 
 
+def test_a_plugin_may_be_named_with_its_source(samovar, postgres):
+    source = plugin(postgres, query="select 7 as id")
+    source["type"] = {"source": "maven", "name": source["type"]}
+    assert run(samovar, source, STDOUT).stdout == "7\n"
+
+
 def test_check_connects_nowhere_and_convert_hides_the_password(samovar, postgres):
     source = plugin(postgres, query="select 1 as id", port=1)
     assert "not judged" in run(samovar, source, STDOUT, command="check").stdout

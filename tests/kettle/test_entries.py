@@ -55,6 +55,23 @@ def test_names_join_and_leave_the_result(samovar, run):
     assert (samovar.folder / "in/a.csv").exists()
 
 
+def test_a_missing_name_does_not_join_the_result(run):
+    run("j.kjb", kjb(("ADD_RESULT_FILENAMES", files("absent"))), status=1)
+
+
+@pytest.mark.parametrize("content, reader", [
+    ("a", ("CsvInput", tags(filename="in", separator=",", add_filename_result="Y"))),
+    ('{"a": 1}', ("JsonInput", tags(file=tags(name="in"), addresultfile="Y")
+                  + files("a", type="String", path="$.a"))),
+    ("<a/>", ("XMLInputStream", tags(filename="in", addResultFile="Y",
+                                     includeXmlPathField="Y", XmlPathField="path"))),
+], ids=["csv", "json", "xml"])
+def test_a_reader_adds_its_file_to_the_result(samovar, run, content, reader):
+    samovar.write("in", content)
+    samovar.write("t.ktr", ktr(reader, ("Dummy", "")))
+    assert run("j.kjb", kjb(("TRANS", child("t.ktr")), listed(samovar))) == "General;in\n"
+
+
 def test_a_step_adds_files_to_the_result(samovar, run):
     samovar.write("a.log", "")
     samovar.write("t.ktr", ktr(grid("a.log"),
@@ -62,15 +79,26 @@ def test_a_step_adds_files_to_the_result(samovar, run):
     assert run("j.kjb", kjb(("TRANS", child("t.ktr")), listed(samovar))) == "Log;a.log\n"
 
 
-@pytest.mark.parametrize("adds, expected", [("Y", "General;made.txt\n"), ("N", "")])
-def test_a_transformed_document_joins_the_result(samovar, run, adds, expected):
+def xslt(samovar, **settings):
     samovar.write("n.xml", "<n>4</n>")
     samovar.write("n.xsl", '<stylesheet xmlns="http://www.w3.org/1999/XSL/Transform" version="1.0">'
                            '<output method="text"/></stylesheet>')
-    xslt = "XSLT", tags(xmlfilename="n.xml", xslfilename="n.xsl", outputfilename="made.txt",
-                        addfiletoresult=adds)
-    assert (run("j.kjb", kjb(xslt, listed(samovar))) or "") == expected
+    return "XSLT", tags(xmlfilename="n.xml", xslfilename="n.xsl", outputfilename="made.txt",
+                        **settings)
+
+
+@pytest.mark.parametrize("adds, expected", [("Y", "General;made.txt\n"), ("N", "")])
+def test_a_transformed_document_joins_the_result(samovar, run, adds, expected):
+    entry = xslt(samovar, addfiletoresult=adds)
+    assert (run("j.kjb", kjb(entry, listed(samovar))) or "") == expected
     assert samovar.read("made.txt") == "4"
+
+
+@pytest.mark.parametrize("choice, status, left", [("", 0, "4"), (1, 0, "old"), (2, 1, "old")])
+def test_a_transformed_document_that_exists(samovar, run, choice, status, left):
+    samovar.write("made.txt", "old")
+    run("j.kjb", kjb(xslt(samovar, iffileexists=choice)), status=status)
+    assert samovar.read("made.txt") == left
 
 
 @pytest.mark.parametrize("name, succeeds, status",

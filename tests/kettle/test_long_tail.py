@@ -118,14 +118,25 @@ def test_abort_without_an_error_beside_a_branch_that_keeps_nothing(run):
     assert run("t.ktr", ktr(*steps, hops=[(1, 2), (2, 3), (1, 4)])) == "a\n"
 
 
-def test_abort_without_an_error_leaves_no_half_of_another_branch(run):
-    def file(threshold):
-        abort = "Abort", tags(row_threshold=threshold, abort_option="ABORT")
-        return ktr(grid("a", "b", extra=tags(distribute="N")), abort, output(),
-                   hops=[(1, 2), (1, 3)])
+@pytest.mark.parametrize("option", ["ABORT", "SAFE_STOP"])
+def test_abort_without_an_error_lets_another_branch_finish(run, samovar, option):
+    abort = "Abort", tags(row_threshold="0", abort_option=option)
+    steps = grid("a", "b", extra=tags(distribute="N")), abort, output(), output("stopped")
+    assert run("t.ktr", ktr(*steps, hops=[(1, 2), (1, 3), (2, 4)])) == "a\nb\n"
+    assert samovar.read("stopped.txt") == "a\n"
 
-    assert run("t.ktr", file(1), status=1) is None
-    assert run("t.ktr", file(2)) == "a\nb\n"
+
+@pytest.mark.parametrize("rows, last", [
+    (2, DUMMY), (1, ("BlockUntilStepsFinish", tags(steps=fields({"name": "s2"}, tag="step"))))])
+def test_abort_without_an_error_fails_where_a_branch_must_not_go_on(run, rows, last):
+    def file(threshold):
+        source = "RowGenerator", tags(limit=rows, distribute="N", fields=fields(
+            {"name": "v", "type": "String", "nullif": "a"}))
+        abort = "Abort", tags(row_threshold=threshold, abort_option="ABORT")
+        return ktr(source, abort, last, output(), hops=[(1, 2), (1, 3), (3, 4)])
+
+    assert run("t.ktr", file(0), status=1) is None
+    assert run("t.ktr", file(2)) == "a\n" * rows
 
 
 def test_each_partition_of_a_mirror_gets_every_row(run):

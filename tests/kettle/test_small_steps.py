@@ -19,6 +19,31 @@ def test_fixed_input(run, samovar):
     assert run("t.ktr", ktr(reader, output())) == "ab;7\ncdefg;12\n"
 
 
+@pytest.mark.parametrize("encoding", ["", "GBK", "ISO-8859-1"])
+def test_fixed_widths_count_bytes(run, samovar, encoding):
+    names = ["à", "a+%", "éé" if "8859" in encoding else "张三"]
+    (samovar.folder / "in.txt").write_bytes(
+        b"".join(name.encode(encoding or "utf-8").ljust(7) + b"12\n" for name in names))
+    columns = fields({"name": "s", "type": "String", "width": 7, "trim_type": "right"},
+                     {"name": "n", "type": "Integer", "width": 2, "format": "#"})
+    reader = "FixedInput", tags(filename="in.txt", line_feed="Y", encoding=encoding, fields=columns)
+    assert run("t.ktr", ktr(reader, output())) == "".join(f"{name};12\n" for name in names)
+
+
+def test_a_text_input_counts_bytes_if_told_to(run, samovar):
+    samovar.write("in.txt", "张三abcd\n".encode("GBK"))
+    columns = fields({"name": "s", "type": "String", "position": 4, "length": 2})
+    for length, found in ("Bytes", "ab\n"), ("Characters", "cd\n"):
+        reader = "TextFileInput", tags(length=length, encoding="GBK", fields=columns,
+                                       file=tags(name="in.txt", type="Fixed"))
+        assert run("t.ktr", ktr(reader, output())) == found
+
+
+def test_each_copy_of_a_step_is_a_side_of_a_product(run):
+    steps = grid("a", "b", extra=tags(copies=2)), ("JoinRows", ""), output()
+    assert run("t.ktr", ktr(*steps)) == "a;a\na;b\nb;a\nb;b\n"
+
+
 def test_the_old_text_input(run, samovar):
     samovar.write("in.txt", 'a,b\n"x,y",z\n')
     columns = fields({"name": "a", "type": "String"}, {"name": "b", "type": "String"})
@@ -86,6 +111,20 @@ def test_xml_events(run, samovar):
     assert run("t.ktr", ktr(reader, output())).split() == [
         "START_DOCUMENT;;;", "START_ELEMENT;/a;a;", "ATTRIBUTE;/a;k;1", "START_ELEMENT;/a/b;b;",
         "CHARACTERS;/a/b;b;x", "END_ELEMENT;/a/b;b;", "END_ELEMENT;/a;a;", "END_DOCUMENT;;;"]
+
+
+@pytest.mark.parametrize("source, values", [
+    (tags(filename="v"), ["a.xml", "b.xml"]),
+    (tags(sourceFromInput="Y", sourceFieldName="v"), ["<a/>", "<b/>"])], ids=["files", "texts"])
+def test_xml_events_follow_the_row_that_brought_them(run, samovar, source, values):
+    samovar.write("a.xml", "<a/>")
+    samovar.write("b.xml", "<b/>")
+    reader = "XMLInputStream", source + tags(includeRowNumberField="Y", RowNumberField="n",
+                                             includeXmlDataNameField="Y", XmlDataNameField="name")
+    rows = grid(*(value.replace("<", "&lt;") for value in values))
+    assert run("t.ktr", ktr(rows, reader, output())).split() == [
+        f"{value};{number};{name}" for value, root in zip(values, "ab")
+        for number, name in enumerate(["", root, root, ""], 1)]
 
 
 def test_elements_are_made_and_joined(run):

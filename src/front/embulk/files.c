@@ -3,7 +3,7 @@
 
 /* Reads `decoders` or `encoders` into the option `compression` of `lowering->files`. */
 static Status
-embulk_lower_codecs(Lowering *lowering, const Node *codecs, Error *err)
+lower_codecs(Lowering *lowering, const Node *codecs, Error *err)
 {
     if (codecs && codecs->kind != NODE_LIST)
         return node_error(codecs, err, "'%s' is a list, such as [{type: gzip}]", codecs->key);
@@ -12,7 +12,7 @@ embulk_lower_codecs(Lowering *lowering, const Node *codecs, Error *err)
     if (codecs->child.count > 1)
         return node_error(codecs, err, "only one of the %s is supported at a time", codecs->key);
     const char *type = node_get_text(codecs->child.items[0], "type");
-    if (!text_equal(type, "gzip") && !text_equal(type, "bzip2"))
+    if (!text_is_among(type, "gzip bzip2"))
         return node_error(codecs->child.items[0], err,
                           "'%s' is not supported; the %s are gzip and bzip2", type ? type : "",
                           codecs->key);
@@ -43,8 +43,8 @@ static const Option input_options[] = {
     {OPTION(EmbulkFileInput, decoders, OPT_NODE)},
     {OPTION(EmbulkFileInput, parser, OPT_NODE), .required = true,
      .help = "`samovar guess FILE` shows the columns of a file."},
-    {OPTION(EmbulkFileInput, history,
-            OPT_NODE)}, /* ours, from the -c file; the step reads it there */
+    /* Ours, from the -c file; the step reads it there. */
+    {OPTION(EmbulkFileInput, history, OPT_NODE)},
     {0},
 };
 
@@ -61,7 +61,7 @@ embulk_read_files(Lowering *lowering, const EmbulkFileInput *config, bool rememb
         embulk_add_text(lowering->files, "history", diff);
         node_add_text(lowering->files, "history_key", "in");
     }
-    TRY(embulk_lower_codecs(lowering, config->decoders, err));
+    TRY(lower_codecs(lowering, config->decoders, err));
     return embulk_lower_plugin(lowering, ROLE_PARSER, config->parser, err);
 }
 
@@ -128,7 +128,7 @@ embulk_write_file(Lowering *lowering, const EmbulkFileOutput *config, Error *err
     embulk_start_files(lowering);
     embulk_add_text(lowering->files, "path", path);
     node_add_bool(lowering->files, "needs_input", true); /* no input, no task, no file */
-    TRY(embulk_lower_codecs(lowering, config->encoders, err));
+    TRY(lower_codecs(lowering, config->encoders, err));
     if (!node_get(lowering->files, "compression"))
         node_add_text(lowering->files, "compression", "none");
     return embulk_lower_plugin(lowering, ROLE_FORMATTER, config->formatter, err);

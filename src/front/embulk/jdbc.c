@@ -77,7 +77,7 @@ static const char *
 url_text(const Lowering *lowering, const JdbcConfig *config, const char *password)
 {
     Arena *arena = lowering->arena;
-    const char *type = node_get_text(lowering->config, "type");
+    const char *type = lowering->type;
     const char *zero_dates = node_get_text(config->options, "zeroDateTimeBehavior");
     Buf url = {0};
     buf_printf(&url, "%s://%s%s%s@", type, percent_encode(arena, config->user),

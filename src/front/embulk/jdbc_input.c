@@ -186,40 +186,39 @@ static JdbcColumnOption
 option_for(const InputConfig *config, const Field *field)
 {
     static const char *const jdbc_names[TYPE_KIND_COUNT] = {
-        [TYPE_BOOL] = " BOOLEAN BIT ",
-        [TYPE_INT] = " BIGINT INTEGER SMALLINT TINYINT ",
-        [TYPE_DOUBLE] = " DOUBLE FLOAT REAL ",
-        [TYPE_DECIMAL] = " DECIMAL NUMERIC ",
-        [TYPE_BIGDEC] = " DECIMAL NUMERIC ",
-        [TYPE_TEXT] = " VARCHAR CHAR LONGVARCHAR ",
-        [TYPE_DATE] = " DATE ",
-        [TYPE_TIME] = " TIME ",
-        [TYPE_TIMESTAMP] = " TIMESTAMP ",
-        [TYPE_INSTANT] = " TIMESTAMP "};
+        [TYPE_BOOL] = "BOOLEAN BIT",
+        [TYPE_INT] = "BIGINT INTEGER SMALLINT TINYINT",
+        [TYPE_DOUBLE] = "DOUBLE FLOAT REAL",
+        [TYPE_DECIMAL] = "DECIMAL NUMERIC",
+        [TYPE_BIGDEC] = "DECIMAL NUMERIC",
+        [TYPE_TEXT] = "VARCHAR CHAR LONGVARCHAR",
+        [TYPE_DATE] = "DATE",
+        [TYPE_TIME] = "TIME",
+        [TYPE_TIMESTAMP] = "TIMESTAMP",
+        [TYPE_INSTANT] = "TIMESTAMP"};
     for (int i = 0; i < config->column_options.count; i++)
         if (text_equal_nocase(config->column_options.items[i].name, field->name))
             return config->column_options.items[i];
-    for (int i = 0; jdbc_names[field->type.kind] && i < config->default_column_options.count; i++) {
-        const char *name = config->default_column_options.items[i].name;
-        const char *found = strstr(jdbc_names[field->type.kind], name);
-        if (*name && found && found[-1] == ' ' && found[strlen(name)] == ' ')
+    for (int i = 0; i < config->default_column_options.count; i++)
+        if (text_is_among(config->default_column_options.items[i].name,
+                          jdbc_names[field->type.kind]))
             return config->default_column_options.items[i];
-    }
     return (JdbcColumnOption){0};
 }
 
 static EmbulkType
 natural_type(Type type, const char *value_type)
 {
-    static const EmbulkType by_kind[TYPE_KIND_COUNT] = {
-        EMBULK_STRING,    EMBULK_BOOLEAN,   EMBULK_LONG,     EMBULK_DOUBLE, EMBULK_DOUBLE,
-        EMBULK_DOUBLE,    EMBULK_STRING,    EMBULK_STRING,   EMBULK_JSON,   EMBULK_TIMESTAMP,
-        EMBULK_TIMESTAMP, EMBULK_TIMESTAMP, EMBULK_TIMESTAMP};
     for (EmbulkType named = EMBULK_BOOLEAN; named <= EMBULK_JSON; named++)
         if (text_equal(value_type, embulk_type_names[named]))
             return named;
-    return type.kind == TYPE_DECIMAL && !type.scale && !value_type ? EMBULK_LONG
-                                                                   : by_kind[type.kind];
+    if (type.kind == TYPE_INT || (type.kind == TYPE_DECIMAL && !type.scale && !value_type))
+        return EMBULK_LONG;
+    return type_is_number(type)     ? EMBULK_DOUBLE
+           : type_is_temporal(type) ? EMBULK_TIMESTAMP
+           : type.kind == TYPE_BOOL ? EMBULK_BOOLEAN
+           : type.kind == TYPE_JSON ? EMBULK_JSON
+                                    : EMBULK_STRING;
 }
 
 static Status

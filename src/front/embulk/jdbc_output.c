@@ -78,17 +78,13 @@ add_write(Lowering *lowering, const OutputConfig *config)
 {
     static const char *const modes[] = {"append",  "append", "truncate",
                                         "replace", "merge",  "merge"};
-    Buf table = {0};
-    if (strpbrk(config->table, ".\""))
-        buf_add_quoted(&table, str_of(config->table), '"');
-    else
-        buf_add_text(&table, config->table);
-    Node *step =
-        embulk_add_step(lowering, "write_table",
-                        scope_escape(lowering->arena, buf_finish(&table, lowering->arena)));
+    const char *table = strpbrk(config->table, ".\"")
+                            ? text_quoted(lowering->arena, config->table, '"')
+                            : config->table;
+    Node *step = embulk_add_step(lowering, "write_table", scope_escape(lowering->arena, table));
     node_add_text(step, "connection", "out");
     node_add_text(step, "mode", modes[config->mode]);
-    if (config->mode >= MERGE && text_equal(node_get_text(lowering->config, "type"), "mysql"))
+    if (config->mode >= MERGE && text_equal(lowering->type, "mysql"))
         node_add_text(step, "any_unique_key", "true");
     else if (config->mode >= MERGE)
         add_list(step, "key", &config->merge_keys);

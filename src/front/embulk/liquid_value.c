@@ -106,9 +106,7 @@ take_member(LiquidEnv *env, const char *owner, LiquidValue key, LiquidValue *val
         int64_t index = liquid_to_int(key), count = value->list.count;
         index += index < 0 ? count : 0;
         *value = index >= 0 && index < count ? value->list.items[index] : liquid_text(NULL);
-    } else if (value->kind != LIQUID_NIL &&
-               (text_equal(key.text, "size") || text_equal(key.text, "first") ||
-                text_equal(key.text, "last"))) {
+    } else if (value->kind != LIQUID_NIL && text_is_among(key.text, "size first last")) {
         return liquid_filter(env->arena, key.text, NULL, value, err);
     } else {
         *value = liquid_text(NULL);

@@ -106,5 +106,6 @@ embulk_lower_plugin(Lowering *lowering, EmbulkRole role, const Node *config, Err
     void *options = arena_zalloc(lowering->arena, plugin->config_size);
     TRY(embulk_read_options(lowering, plugin->options, config, "type", options, err));
     lowering->config = config;
+    lowering->type = plugin->type;
     return lowering->only_reads_options ? OK : plugin->lower(lowering, options, err);
 }

@@ -33,6 +33,7 @@ typedef struct {
     Node *document;
     EmbulkColumns columns;
     const Node *config;    /* of the plugin being lowered */
+    const char *type;      /* its name, which `config` may spell as a map */
     const char *last_path; /* the file's own, before any -c file was merged over it */
     /* For a parser or formatter: the options that say which files, to copy into its step. */
     Node *files;

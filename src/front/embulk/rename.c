@@ -74,7 +74,7 @@ replace_characters(const Renaming *renaming, Error *err)
                           renaming->variant == FIRST_CHARACTER ? ", or else as `prefix`" : "");
     for (int i = 0; i < rule->pass_types.count; i++) {
         const char *type = rule->pass_types.items[i];
-        if (!text_equal(type, "a-z") && !text_equal(type, "A-Z") && !text_equal(type, "0-9"))
+        if (!text_is_among(type, "a-z A-Z 0-9"))
             return node_error(renaming->place, err, "pass_types are a-z, A-Z and 0-9, not '%s'",
                               type);
     }

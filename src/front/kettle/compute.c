@@ -109,9 +109,13 @@ kettle_add_drop(KettleStep *step, const TextList *names)
 Node *
 kettle_add_listing(KettleStep *step, const char *type)
 {
-    Node *list = node_get(kettle_add(step, type, NULL), type);
-    list->kind = NODE_LIST;
-    return list;
+    return kettle_main(kettle_add(step, type, NULL), NODE_LIST);
+}
+
+Node *
+kettle_add_entries(KettleStep *step)
+{
+    return kettle_add_listing(step, "compute");
 }
 
 Node *
@@ -207,8 +211,7 @@ kettle_send_faults(KettleStep *step, const char *reference, KettleFault fault)
                                     {"fields_valuename", fault.fields},
                                     {"codes_valuename", fault.code}};
     Node *compute = kettle_add_aside(step, "compute", NULL, reference),
-         *columns = node_get(compute, "compute");
-    columns->kind = NODE_LIST;
+         *columns = kettle_main(compute, NODE_LIST);
     for (size_t i = 0; i < COUNT_OF(parts); i++) {
         const char *name = kettle_get_template(step, step->error_handling, parts[i][0]);
         if (name)

@@ -30,7 +30,9 @@ void kettle_add_drop(KettleStep *step, const TextList *names);
 
 /* Adds a step whose main option is an empty list, and gives that list. */
 Node *kettle_add_listing(KettleStep *step, const char *type);
-/* As kettle_add_entries, but each entry sees only the input. */
+/* The same for a compute step. */
+Node *kettle_add_entries(KettleStep *step);
+/* The same, but each entry sees only the input. */
 Node *kettle_add_independent_entries(KettleStep *step);
 /* Each adds an entry to those columns, and gives it. The first replaces a column of that name. */
 Node *kettle_set(Node *columns, const char *name, const char *expr);

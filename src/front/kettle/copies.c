@@ -20,7 +20,7 @@ is_key(const KettleStep *step, const char *field)
                                 {"GroupBy", "group/field"},
                                 {"Unique", "fields/field"},
                                 {"UniqueRowsByHashSet", "fields/field"}};
-    const char *path = pairs_get(&(PairList){(Pair *)keys, COUNT_OF(keys)}, step->type);
+    const char *path = KETTLE_LOOK_UP(keys, step->type);
     SettingList fields = setting_list(path ? step->settings : NULL, path);
     for (int i = 0; i < fields.count; i++)
         if (setting_is(fields.items[i], "name", field))

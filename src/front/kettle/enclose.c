@@ -13,22 +13,16 @@ kettle_mentions(const Node *node, const char *name)
     return false;
 }
 
-static bool
-calls_files(const Node *step)
-{
-    return node_get(step, "call") != NULL;
-}
-
 /* Copies those that the step, or a name copied so far, refers to. Gives whether there were any. */
 static bool
 copy_needed(const Node *step, const Node *section, Node *level)
 {
-    bool copied = false;
+    bool copied = false, calls_files = node_get(step, "call");
     for (int i = 0; i < section->child.count; i++) {
         const Node *each = section->child.items[i];
         Node *kept = node_get(level, section->key);
-        if (node_get(kept, each->key) || !(calls_files(step) || kettle_mentions(step, each->key) ||
-                                           kettle_mentions(level, each->key)))
+        if (node_get(kept, each->key) ||
+            !(calls_files || kettle_mentions(step, each->key) || kettle_mentions(level, each->key)))
             continue;
         node_add_copy(kept ? kept : node_add(level, section->key, NODE_MAP), each->key, each);
         copied = true;

@@ -21,16 +21,20 @@ typedef struct {
 
 /* Makes the entry that action, and returns the map for its options. `main` may be NULL. */
 Node *kettle_action(KettleEntry *entry, const char *type, const char *main);
-/* Makes the entry a pipeline of its own, and returns it for plan_document_add_step. The entry fails
+/* The same for an action whose main option is a list, which it gives. */
+Node *kettle_list_action(KettleEntry *entry, const char *type);
+/* Makes the entry a pipeline of its own, and returns it for kettle_pipeline_add. The entry fails
  * if the pipeline does. With `require_rows: true` added to the returned map, it is a test: true if
  * the last step gives a row. The steps `previous_rows` and `previous_files` read what earlier
  * entries left, and `result_rows` leaves rows for later ones. */
 Node *kettle_pipeline(KettleEntry *entry);
+Node *kettle_pipeline_add(KettleEntry *entry, Node *pipeline, const char *type, const char *main);
 
 /* Refuses the file, naming this entry and its type. */
 void kettle_entry_refuse(KettleEntry *entry, const char *format, ...) PRINTF_LIKE(2);
 
-/* Shorthands for a setting of the entry that is text with variables, or a path. */
+/* Shorthands for a setting of the entry that is a flag, text with variables, or a path. */
+bool kettle_entry_is_on(const KettleEntry *entry, const char *path);
 const char *kettle_entry_template(KettleEntry *entry, const char *path);
 const char *kettle_entry_path(KettleEntry *entry, const char *path);
 /* The same, but refuses the entry if the setting is empty. */

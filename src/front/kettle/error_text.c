@@ -26,9 +26,8 @@ kettle_reword_errors(KettleStep *step, const char *errors, Node *columns)
     const char *column = node_get_text(columns, "column"), *text = expr_quote_name(arena, message);
     const char *pattern = expr_quote_text(arena, ours);
     Node *added = kettle_add_aside(step, "compute", NULL, errors);
-    added->child.items[0]->kind = NODE_MAP;
     node_add_printf(
-        added->child.items[0], message,
+        kettle_main(added, NODE_MAP), message,
         "if(regexp_matches(%s, %s), '\n\n' || %s || regexp_replace(%s, %s, ' String%s : "
         "couldn''t convert string [\\1] to a date using format [\\2]') || "
         "if(regexp_matches(%s, '^''[^-0-9 ].*''java:(y|d|H|MM?[^M])'), ' on offset location 0', "

@@ -7,7 +7,6 @@ void
 kettle_add_extracted(KettleStep *step, Node *reader,
                      void (*describe)(KettleStep *step, const Setting *field, Node *column))
 {
-    static const char *const trims[] = {NULL, "left", "right", "both"};
     SettingList fields = setting_list(step->settings, "fields/field");
     Node *columns = node_add(reader, "columns", NODE_LIST);
     TextList repeated = {0};
@@ -17,7 +16,7 @@ kettle_add_extracted(KettleStep *step, Node *reader,
         field.name = schema_free_name(step->arena, &taken, field.name ? field.name : "");
         schema_add(step->arena, &taken, field.name, TYPE_OF(TYPE_NULL));
         Node *column = kettle_field_add(columns, &field);
-        node_add_text(column, "trim", trims[field.trim]);
+        node_add_text(column, "trim", kettle_trim_name(field.trim));
         if (describe)
             describe(step, fields.items[i], column);
         if (!setting_is_on(fields.items[i], "repeat"))
@@ -88,8 +87,7 @@ kettle_finish_documents(KettleStep *step, const char *tag)
         kettle_private_column(step, &dropped, "document");
     if (setting_is_on(settings, "removeSourceField") && setting_is_on(settings, "IsInFields"))
         *LIST_ADD(step->arena, &dropped) = kettle_get(step, settings, tag);
-    if (dropped.count)
-        kettle_add_drop(step, &dropped);
+    kettle_add_drop(step, &dropped);
     const char *file = kettle_get_template(step, settings, "include_field");
     const char *number = kettle_get_template(step, settings, "rownum_field");
     if (setting_is_on(settings, "include") && file)
@@ -123,12 +121,12 @@ kettle_add_spelt(KettleStep *step, Node *writer)
 }
 
 const char *
-kettle_markup_path(KettleStep *step)
+kettle_markup_path(KettleStep *step, const char *part)
 {
     KettleOutputName name = kettle_output_name_read(step, setting_find(step->settings, "file"));
     if (setting_is_on(step->settings, "file/servlet_output"))
         return "-";
     if (!name.name)
         kettle_refuse(step, "it names no file");
-    return kettle_output_path(step, &name, NULL);
+    return kettle_output_path(step, &name, part);
 }

@@ -16,5 +16,5 @@ void kettle_finish_documents(KettleStep *step, const char *tag);
 
 /* Gives a writer of markup the step's fields, and returns that list or NULL. */
 Node *kettle_add_spelt(KettleStep *step, Node *writer);
-/* A writer's path; standard output for one that writes to the servlet. */
-const char *kettle_markup_path(KettleStep *step);
+/* A writer's kettle_output_path; standard output for one that writes to the servlet. */
+const char *kettle_markup_path(KettleStep *step, const char *part);

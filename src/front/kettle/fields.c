@@ -2,6 +2,7 @@
 #include "front/kettle/fields.h"
 
 #include "expr/expr.h"
+#include "front/kettle/compute.h"
 
 KettleTrim
 kettle_trim_read(const Setting *from, const char *path)
@@ -83,19 +84,9 @@ cast_text(Arena *arena, const char *expr, JavaType type)
 }
 
 Node *
-kettle_add_entries(KettleStep *step)
-{
-    Node *entries = kettle_add(step, "compute", NULL)->child.items[0];
-    entries->kind = NODE_LIST;
-    return entries;
-}
-
-Node *
 kettle_field_compute(Node *columns, const KettleField *field, const char *expr)
 {
-    Node *column = node_add(columns, NULL, NODE_MAP);
-    node_add_text(column, "name", field->name ? field->name : "");
-    node_add_text(column, "expr", cast_text(columns->arena, expr, field->type));
+    Node *column = kettle_set(columns, field->name, cast_text(columns->arena, expr, field->type));
     kettle_field_describe(column, field);
     return column;
 }
@@ -114,16 +105,10 @@ kettle_cast(KettleStep *step, const char *expr, JavaType type)
 
 /* The text `expr` without the spaces, tabs and line ends at those sides. */
 static const char *
-kettle_trimmed(KettleStep *step, const char *expr, KettleTrim trim)
+trimmed(KettleStep *step, const char *expr, KettleTrim trim)
 {
     static const char *const functions[] = {NULL, "ltrim", "rtrim", "trim"};
     return trim ? arena_printf(step->arena, "%s(%s, ' \t\r\n')", functions[trim], expr) : expr;
-}
-
-static const char *
-quoted(KettleStep *step, const char *text)
-{
-    return expr_quote_text(step->arena, text ? text : "");
 }
 
 const char *
@@ -131,17 +116,18 @@ kettle_formatted(KettleStep *step, const char *expr, const KettleField *field)
 {
     if (field->decimal || field->group || field->currency)
         expr = arena_printf(step->arena, "java_format(%s, %s, %s, %s, %s)", expr,
-                            quoted(step, field->pattern), quoted(step, field->decimal),
-                            quoted(step, field->group), quoted(step, field->currency));
+                            kettle_quote(step, field->pattern), kettle_quote(step, field->decimal),
+                            kettle_quote(step, field->group), kettle_quote(step, field->currency));
     else if (field->pattern)
-        expr = arena_printf(step->arena, "java_format(%s, %s)", expr, quoted(step, field->pattern));
+        expr = arena_printf(step->arena, "java_format(%s, %s)", expr,
+                            kettle_quote(step, field->pattern));
     return expr;
 }
 
 const char *
 kettle_parse(KettleStep *step, const char *expr, const KettleField *field)
 {
-    expr = kettle_trimmed(step, expr, field->trim);
+    expr = trimmed(step, expr, field->trim);
     if (field->type == JAVA_STRING || field->type == JAVA_NONE)
         return expr;
     return kettle_cast(step, kettle_formatted(step, expr, field), field->type);

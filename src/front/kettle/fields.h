@@ -36,8 +36,6 @@ const char *kettle_trim_name(KettleTrim trim);
 Node *kettle_field_add(Node *columns, const KettleField *field);
 /* Adds only the format, length and precision to a column's map. */
 void kettle_field_describe(Node *column, const KettleField *field);
-/* Adds a compute step, and gives the list of its `columns`. */
-Node *kettle_add_entries(KettleStep *step);
 /* Adds to the `columns` of a compute step: `expr` converted to the field's type by its own format
  * (left as it is for JAVA_NONE), and then described by the field. */
 Node *kettle_field_compute(Node *columns, const KettleField *field, const char *expr);

@@ -1,5 +1,19 @@
-/* The problems that stop a Kettle file. */
+/* The parts of the document that a Kettle file becomes, and the problems that stop it. */
 #include "front/kettle/file.h"
+
+Node *
+kettle_main(Node *added, NodeKind kind)
+{
+    added->child.items[0]->kind = kind;
+    return added->child.items[0];
+}
+
+Node *
+kettle_section(KettleFile *file, const char *key)
+{
+    Node *node = node_get(file->document, key);
+    return node ? node : node_add(file->document, key, NODE_MAP);
+}
 
 void
 kettle_file_refuse(KettleFile *file, const char *step, int line, const char *format, ...)

@@ -1,6 +1,6 @@
 /* A transformation or job that is being lowered, and the text of its settings.
  *
- * Every text that goes from a setting into the document passes through one of the four functions
+ * Every text that goes from a setting into the document passes through one of the functions
  * at the end, since our documents give `${` a meaning of their own. All take and give NULL. */
 #pragma once
 
@@ -49,6 +49,11 @@ void kettle_file_refuse_unread(KettleFile *file, const char *step, const char *w
                                const Setting *settings);
 /* ERR_USAGE, listing the problems, if there were any. */
 MUST_USE Status kettle_file_end(const KettleFile *file, Error *err);
+
+/* Makes the main option of a step or an action an empty list or map, and gives it. */
+Node *kettle_main(Node *added, NodeKind kind);
+/* The value of that name in an array of pairs, or NULL. */
+#define KETTLE_LOOK_UP(pairs, name) pairs_get(&(PairList){(Pair *)(pairs), COUNT_OF(pairs)}, name)
 
 /* A map at the top of the document, such as "params", which is made if need be. */
 Node *kettle_section(KettleFile *file, const char *key);

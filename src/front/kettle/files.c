@@ -1,7 +1,7 @@
 /* Lowers Kettle's lists of input files, its fields about a file, and its output names. */
 #include "front/kettle/files.h"
 
-#include "front/kettle/fields.h"
+#include "front/kettle/compute.h"
 #include "io/remote.h"
 
 static const Setting *
@@ -58,6 +58,17 @@ kettle_files_from_field(Node *reader, const char *column, bool keep)
 }
 
 void
+kettle_append_file_fact(Node *columns, const char *name, const char *function, const char *path,
+                        int length)
+{
+    Node *entry = kettle_append(columns, name,
+                                function ? arena_printf(columns->arena, "%s(%s)", function, path)
+                                         : "'file:///'");
+    if (length)
+        node_add_int(entry, "length", length);
+}
+
+void
 kettle_file_facts(KettleStep *step, const Setting *from, const char *path)
 {
     static const struct {
@@ -77,15 +88,7 @@ kettle_file_facts(KettleStep *step, const Setting *from, const char *path)
         if (!name)
             continue;
         entries = entries ? entries : kettle_add_entries(step);
-        Node *entry = node_add(entries, NULL, NODE_MAP);
-        node_add_text(entry, "name", name);
-        if (facts[i].function)
-            node_add_printf(entry, "expr", "%s(%s)", facts[i].function, path);
-        else
-            node_add_text(entry, "expr", "'file:///'");
-        if (facts[i].length)
-            node_add_int(entry, "length", facts[i].length);
-        node_add_bool(entry, "beside", true);
+        kettle_append_file_fact(entries, name, facts[i].function, path, facts[i].length);
     }
 }
 
@@ -123,11 +126,8 @@ void
 kettle_add_row_number(KettleStep *step, const char *name, bool is_by_file)
 {
     const char *file = "file of the row";
-    if (is_by_file) {
-        Node *entry = node_add(kettle_add_entries(step), NULL, NODE_MAP);
-        node_add_text(entry, "name", file);
-        node_add_text(entry, "expr", "source_file()");
-    }
+    if (is_by_file)
+        kettle_set(kettle_add_entries(step), file, "source_file()");
     Node *window = kettle_add(step, "window", NULL);
     node_add_text(node_add(window, "add", NODE_MAP), name ? name : "", "row_number()");
     if (!is_by_file)
@@ -147,11 +147,8 @@ kettle_add_limit(KettleStep *step, int64_t rows)
 void
 kettle_add_file_column(KettleStep *step, const char *name, int length)
 {
-    Node *entry = node_add(kettle_add_entries(step), NULL, NODE_MAP);
-    node_add_text(entry, "name", name ? name : "");
-    node_add_text(entry, "expr", "file_path(source_file())");
-    node_add_int(entry, "length", length);
-    node_add_bool(entry, "beside", true);
+    node_add_int(kettle_append(kettle_add_entries(step), name, "file_path(source_file())"),
+                 "length", length);
 }
 
 void
@@ -161,15 +158,12 @@ kettle_add_repeats(KettleStep *step, TextList names)
         return;
     Node *filled = node_add(kettle_add(step, "window", NULL), "add", NODE_LIST);
     Node *entries = kettle_add_entries(step);
-    Node *dropped = kettle_add(step, "drop", NULL)->child.items[0];
-    dropped->kind = NODE_LIST;
+    Node *dropped = kettle_add_listing(step, "drop");
     for (int i = 0; i < names.count; i++) {
         const char *spare = node_add_printf(dropped, NULL, "%s (repeated)", names.items[i])->text;
-        Node *call = node_add(filled, NULL, NODE_MAP), *entry = node_add(entries, NULL, NODE_MAP);
-        node_add_text(call, "name", spare);
-        node_add_printf(call, "value", "running_last(%s ignore nulls)",
-                        kettle_column(step, names.items[i]));
-        node_add_text(entry, "name", names.items[i]);
-        node_add_text(entry, "expr", kettle_column(step, spare));
+        kettle_add_named(filled, spare,
+                         KETTLE_FILL(step, "running_last($1 ignore nulls)",
+                                     kettle_column(step, names.items[i])));
+        kettle_set(entries, names.items[i], kettle_column(step, spare));
     }
 }

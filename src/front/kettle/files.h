@@ -22,6 +22,10 @@ void kettle_files_listed(KettleStep *step, Node *reader, const Setting *list);
  * columns come first in each row. The step type needs INPUT_OPTIONAL and file_feed_take. */
 void kettle_files_from_field(Node *reader, const char *column, bool keep);
 
+/* Appends what one of our functions says of the file at the expression `path`; its root's URI if
+ * `function` is NULL. `length` may be 0. */
+void kettle_append_file_fact(Node *columns, const char *name, const char *function,
+                             const char *path, int length);
 /* Adds a compute step with the fields that shortFileFieldName, extensionFieldName, pathFieldName,
  * sizeFieldName, hiddenFieldName, lastModificationTimeFieldName, uriNameFieldName and
  * rootUriNameFieldName under `from` ask for, if any. `path` is an expression. */

@@ -14,9 +14,8 @@ kettle_detect(const FrontInput *input, const char *root, const char *ending)
     Str tag = at && *at == '<' ? (Str){at + 1, strcspn(at + 1, "> \t\r\n")} : (Str){0};
     if (str_equal(tag, STR("transformation")) || str_equal(tag, STR("job")))
         return str_equal(tag, str_of(root));
-    return !input->tree || input->tree->kind != NODE_MAP
-               ? text_equal_nocase(strrchr(input->path, '.'), ending)
-               : false;
+    return (!input->tree || input->tree->kind != NODE_MAP) &&
+           text_equal_nocase(strrchr(input->path, '.'), ending);
 }
 
 /* The folder that a repository's "/" stands for: the one given, else the nearest above this file

@@ -126,7 +126,7 @@ static Str
 find_path(KettleFile *file, const char *blamed, const Setting *step, const char *key)
 {
     const char *type = setting_text(step, "type");
-    Str rest = str_of(pairs_get(&(PairList){(Pair *)keys, COUNT_OF(keys)}, type)), entry, name;
+    Str rest = str_of(KETTLE_LOOK_UP(keys, type)), entry, name;
     while (str_split(&rest, ' ', &entry))
         if (str_split(&entry, '=', &name) && str_equal(name, str_of(key)))
             return entry;

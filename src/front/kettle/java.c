@@ -252,17 +252,6 @@ parse_number(Source *source, const char *digits)
     return digits;
 }
 
-static bool
-is_class(const char *name)
-{
-    static const char *const classes[] = {"String", "Math",    "Long",  "Integer",
-                                          "Double", "Boolean", "System"};
-    for (size_t i = 0; i < COUNT_OF(classes); i++)
-        if (text_equal(name, classes[i]))
-            return true;
-    return false;
-}
-
 /* Passes over the packages before a class, whose name is the first with a capital. */
 static const char *
 parse_class(Source *source, const char *name)
@@ -276,7 +265,7 @@ static const char *
 parse_name(Source *source, const char *name)
 {
     KettleStep *step = source->step;
-    if (text_equal(name, "true") || text_equal(name, "false") || text_equal(name, "null"))
+    if (text_is_among(name, "true false null"))
         return name;
     if (text_equal(name, "new")) {
         const char *made = parse_class(source, source_name(source));
@@ -286,7 +275,8 @@ parse_name(Source *source, const char *name)
     /* A field is followed by a call, and a package by another name. */
     Source ahead = *source;
     bool has_member = source_takes(&ahead, ".") && source_name(&ahead);
-    if (!has_member || !(is_class(name) || source_sees(&ahead, ".")))
+    bool is_class = text_is_among(name, "String Math Long Integer Double Boolean System");
+    if (!has_member || !(is_class || source_sees(&ahead, ".")))
         return kettle_column(step, name);
     const char *class_name = parse_class(source, name);
     source_expects(source, ".");

@@ -42,11 +42,23 @@ kettle_action(KettleEntry *entry, const char *type, const char *main)
 }
 
 Node *
+kettle_list_action(KettleEntry *entry, const char *type)
+{
+    return kettle_main(kettle_action(entry, type, NULL), NODE_LIST);
+}
+
+Node *
 kettle_pipeline(KettleEntry *entry)
 {
     Node *pipeline = kettle_action(entry, "pipeline", NULL);
     node_add_bool(pipeline, "strict", true); /* its rows are the entry's work, not data */
     return pipeline;
+}
+
+Node *
+kettle_pipeline_add(KettleEntry *entry, Node *pipeline, const char *type, const char *main)
+{
+    return plan_document_add_step(pipeline, type, main, entry->settings->line);
 }
 
 void
@@ -58,6 +70,12 @@ kettle_entry_refuse(KettleEntry *entry, const char *format, ...)
     va_end(args);
     kettle_file_refuse(entry->file, entry->name, entry->settings->line, "%s: %s", entry->type,
                        message);
+}
+
+bool
+kettle_entry_is_on(const KettleEntry *entry, const char *path)
+{
+    return setting_is_on(entry->settings, path);
 }
 
 const char *

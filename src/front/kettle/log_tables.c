@@ -8,7 +8,6 @@
 #include <limits.h>
 #include <unistd.h>
 
-#define NOW "from_epoch_ms(epoch_ms(now()))"
 #define UNKNOWN "cast(null as int)"
 
 /* The value of each field. */
@@ -21,8 +20,8 @@ static const Pair values[] = {{"ID_BATCH", "cast('${" LOG_BATCH "}' as int)"},
                               {"ENDDATE", LOG_TIME(LOG_UNTIL)},
                               {"DEPDATE", LOG_TIME(LOG_UNTIL)},
                               {"REPLAYDATE", LOG_TIME(LOG_UNTIL)},
-                              {"LOGDATE", NOW},
-                              {"LOG_DATE", NOW},
+                              {"LOGDATE", KETTLE_NOW},
+                              {"LOG_DATE", KETTLE_NOW},
                               {"CLIENT", "'samovar'"}};
 
 static const char *const run_fields =
@@ -68,7 +67,7 @@ add_old_fields(LogTable *table, const Setting *log)
             (text_equal(id, "ID_BATCH") && !setting_is_on(log, "use_batchid")) ||
             (text_equal(id, "LOG_FIELD") && !setting_is_on(log, "use_logfield")))
             continue;
-        const char *tag = pairs_get(&(PairList){(Pair *)counts, COUNT_OF(counts)}, id);
+        const char *tag = KETTLE_LOOK_UP(counts, id);
         if (tag)
             subject = setting_text(log, tag);
         if (table->of_job && text_is_among(id, "ID_BATCH TRANSNAME"))
@@ -142,9 +141,7 @@ add_step(const LogTable *table, const char *hook, const char *type, const char *
 static Node *
 add_map_step(const LogTable *table, const char *hook, const char *type)
 {
-    Node *map = add_step(table, hook, type, NULL)->child.items[0];
-    map->kind = NODE_MAP;
-    return map;
+    return kettle_main(add_step(table, hook, type, NULL), NODE_MAP);
 }
 
 static Node *
@@ -165,7 +162,7 @@ add_columns(const LogTable *table, Node *step, const PairList *own)
     for (int i = 0; i < table->fields.count; i++) {
         const LogField *field = &table->fields.items[i];
         const char *value = pairs_get(own, field->id);
-        value = value ? value : pairs_get(&(PairList){(Pair *)values, COUNT_OF(values)}, field->id);
+        value = value ? value : KETTLE_LOOK_UP(values, field->id);
         if (text_equal(field->id, "EXECUTING_SERVER") && gethostname(host, sizeof host) == 0)
             value = expr_quote_text(table->arena, host);
         if (text_equal(field->id, "EXECUTING_USER"))
@@ -212,7 +209,7 @@ start_run_row(const LogTable *table)
     Node *computed = add_map_step(table, "on_start", "compute");
     node_add_text(computed, "batch", batch ? "coalesce(cast(last_batch as int), -1) + 1" : "0");
     node_add_text(computed, "since", has_range ? "coalesce(last_end, " LOG_EPOCH ")" : LOG_EPOCH);
-    node_add_text(computed, "until", NOW);
+    node_add_text(computed, "until", KETTLE_NOW);
     node_add_text(computed, "channel", "uuid()");
     Pair own[] = {{"ID_BATCH", "batch"},   {"ID_JOB", "batch"},   {"CHANNEL_ID", "channel"},
                   {"STARTDATE", "since"},  {"ENDDATE", "until"},  {"DEPDATE", "until"},
@@ -266,7 +263,7 @@ share_of(const KettleStep *step, const char *id)
                                 {"LINES_REJECTED", "bad_rows"},
                                 {"LINES_READ", "rows_in"},
                                 {"LINES_WRITTEN", "rows_out"}};
-    const char *column = pairs_get(&(PairList){(Pair *)sums, COUNT_OF(sums)}, id);
+    const char *column = KETTLE_LOOK_UP(sums, id);
     const Node *chain = node_get(step->chain, "steps");
     const Node *only = text_equal(id, "LINES_READ") ? step->head : step->tail;
     bool is_single = text_is_among(id, "LINES_READ LINES_WRITTEN");
@@ -325,8 +322,7 @@ total_of(const LogTable *table, const LogField *field)
     static const Pair of_job[] = {{"LINES_INPUT", "rows_read"},
                                   {"LINES_OUTPUT", "rows_written"},
                                   {"LINES_REJECTED", "bad_rows"}};
-    const char *share =
-        table->of_job ? pairs_get(&(PairList){(Pair *)of_job, COUNT_OF(of_job)}, field->id) : "0";
+    const char *share = table->of_job ? KETTLE_LOOK_UP(of_job, field->id) : "0";
     for (int i = 0; i < table->file->steps.count; i++)
         if (text_equal_nocase(table->file->steps.items[i]->name, field->subject))
             share = arena_printf(table->arena, "%s + %s", share,

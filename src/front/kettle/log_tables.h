@@ -15,5 +15,7 @@ void kettle_log_end(KettleFile *file, const Setting *log);
 
 /* An expression for one of those two times. */
 #define LOG_TIME(name) "from_epoch_ms(cast('${" name "}' as int))"
+/* The present, to the millisecond as Java has it. */
+#define KETTLE_NOW "from_epoch_ms(epoch_ms(now()))"
 /* Where the range of dates starts when no run came before. */
 #define LOG_EPOCH "to_instant(make_timestamp(1900, 1, 1, 0, 0, 0), 'local')"

@@ -154,12 +154,8 @@ setting_ignore(const Setting *from, const char *paths)
 static bool
 is_off(const Setting *setting)
 {
-    static const char *const words[] = {"", "N", "false", "0", "-1", "none"};
     Str text = str_trim(str_of(setting->text));
-    for (size_t i = 0; i < COUNT_OF(words); i++)
-        if (str_equal_nocase(text, str_of(words[i])))
-            return true;
-    return false;
+    return !text.len || str_is_among_nocase(text, "N false 0 -1 none");
 }
 
 static void

@@ -57,8 +57,7 @@ source_name(Source *source)
 {
     source->rest = str_trim(source->rest);
     size_t at = 0;
-    for (char c; c = char_at(source, at),
-                 char_is_alpha(c) || c == '_' || (c & 0x80) || (at && char_is_digit(c));)
+    while (char_is_word(char_at(source, at)) && (at || !char_is_digit(char_at(source, at))))
         at++;
     return take(source, at);
 }

@@ -9,8 +9,8 @@ typedef struct {
     Str rest;
     const char *fault;
     int depth;
-    PairList
-        classes; /* expressions, by address, and the Java class that each one's text stands for */
+    /* Expressions, by address, and the Java class that each one's text stands for. */
+    PairList classes;
     bool past_limit; /* the fault is its size */
 } Source;
 

@@ -94,8 +94,7 @@ bool kettle_has_error_hop(const KettleStep *step);
 /* Refuses the file, naming this step and its type. */
 void kettle_refuse(KettleStep *step, const char *format, ...) PRINTF_LIKE(2);
 
-/* Shorthands for a setting of the step that is, in turn: plain text, text with variables, a path.
- */
+/* Shorthands for a setting that is, in turn: plain text, text with variables, a path. */
 const char *kettle_get(KettleStep *step, const Setting *from, const char *path);
 const char *kettle_get_template(KettleStep *step, const Setting *from, const char *path);
 const char *kettle_get_path(KettleStep *step, const Setting *from, const char *path);

@@ -17,7 +17,7 @@ system_property(Arena *arena, const char *name)
                                  {"line.separator", "\n"},
                                  {"os.name", "Linux"},
                                  {"file.encoding", "UTF-8"}};
-    const char *value = pairs_get(&(PairList){(Pair *)fixed, COUNT_OF(fixed)}, name);
+    const char *value = KETTLE_LOOK_UP(fixed, name);
     char folder[PATH_MAX];
     if (text_equal(name, "user.dir") && getcwd(folder, sizeof folder))
         return arena_text(arena, str_of(folder));
@@ -26,13 +26,6 @@ system_property(Arena *arena, const char *name)
     if (text_equal(name, "user.home"))
         return getenv("HOME");
     return text_equal(name, "user.name") ? getenv("USER") : value;
-}
-
-Node *
-kettle_section(KettleFile *file, const char *key)
-{
-    Node *node = node_get(file->document, key);
-    return node ? node : node_add(file->document, key, NODE_MAP);
 }
 
 static void

@@ -1,8 +1,7 @@
-/* Calls a step's lowering function, then connects its chain: fan-in, copy and distribute, errors.
- */
+/* Calls a step's lowering, then connects its chain: fan-in, copy and distribute, errors. */
 #include "front/kettle/wiring.h"
 
-#include "expr/expr.h"
+#include "front/kettle/compute.h"
 #include "front/kettle/types.h"
 
 typedef struct {
@@ -96,9 +95,7 @@ connect_errors(KettleStep *step)
     if (!codes)
         return errors;
     Node *coder = kettle_add_aside(step, "compute", NULL, errors);
-    coder->child.items[0]->kind = NODE_MAP;
-    node_add_text(coder->child.items[0], codes,
-                  expr_quote_text(step->arena, step->error_code ? step->error_code : ""));
+    node_add_text(kettle_main(coder, NODE_MAP), codes, kettle_quote(step, step->error_code));
     return kettle_reference(step, coder, NULL);
 }
 
@@ -177,6 +174,7 @@ remember_files(const KettleStep *step)
 {
     static const char *const tags[] = {"add_to_result_filenames",
                                        "file/add_to_result_filenames",
+                                       "add_filename_result",
                                        "addresultfile",
                                        "isaddresult",
                                        "addfilenameresult",
@@ -191,7 +189,7 @@ remember_files(const KettleStep *step)
     for (int i = 0; wanted && chain && i < chain->child.count; i++) {
         Str type = str_of(chain->child.items[i]->child.items[0]->key);
         if (str_starts_with(type, STR("read")) || str_starts_with(type, STR("write")) ||
-            str_equal(type, STR("list_files")))
+            str_is_among(type, "list_files zip_json xml_events"))
             node_add_bool(chain->child.items[i], "remember_files", true);
     }
 }

@@ -51,10 +51,9 @@ static Status
 apply_modifiers(Str rest, Type *type, bool *is_unsigned, Error *err)
 {
     for (Str word = {0}; str_split(&rest, ' ', &word);) {
-        if (str_equal_nocase(word, STR("unsigned")) || str_equal_nocase(word, STR("zerofill")))
+        if (str_is_among_nocase(word, "unsigned zerofill"))
             *is_unsigned = true;
-        else if (word.len && !str_equal_nocase(word, STR("signed")) &&
-                 !str_equal_nocase(word, STR("precision")))
+        else if (word.len && !str_is_among_nocase(word, "signed precision"))
             return error_set(err, ERR_USAGE, "'%s' is no part of a type; leave it out", SHOW(word));
     }
     if (*is_unsigned && type->kind == TYPE_INT)

@@ -2,6 +2,8 @@
  */
 #include "steps/csv/reader.h"
 
+#include "io/encoding.h"
+
 #include <inttypes.h>
 
 #define READ_OPTION(member, kind) OPTION(ReadCsvConfig, member, kind)
@@ -77,6 +79,7 @@ static const Option read_csv_options[] = {
      .size = sizeof(LineFilter), .help = "Lines to leave out, by what they hold."},
     {READ_OPTION(fixed_width, OPT_BOOL),
      .help = "Finds each declared column by its `start` and `width`."},
+    {READ_OPTION(byte_widths, OPT_BOOL), .help = "Those count the file's bytes, not characters."},
     {READ_OPTION(after_quote, OPT_CHOICE), CHOICES("error", "strip", "split"),
      .help = "What text after a closing quote does: the field loses its first and last character, "
              "or a new field starts one character on."},
@@ -124,7 +127,7 @@ make_column(Task *task, FileBlock block, const CsvTable *tables, size_t rows, in
     for (int i = 0; i < block.count; i++) {
         const FileShape *shape = block.items[i].header;
         if (reader->config->fixed_width)
-            reader_fill_fixed(&tables[i], column, &target);
+            reader_fill_fixed(reader, &tables[i], column, &target);
         else
             csv_fill_column(&tables[i], shape->fields[index], &column->nulls, &target);
         target.at += tables[i].count;
@@ -222,6 +225,10 @@ bind_layout(Step *step, const ReadCsvConfig *config, CsvLayout *layout, Error *e
     if (config->fixed_width && (!config->only_declared || config->sniff))
         return error_set(err, ERR_USAGE,
                          "`fixed_width` needs `only_declared: true` and `sniff: false`");
+    const char *encoding = config->files.encoding;
+    if (config->byte_widths && encoding && strcasestr(encoding, "UTF") &&
+        !encoding_is_utf8(encoding))
+        return error_set(err, ERR_USAGE, "widths in bytes are not supported in %s", encoding);
     if (config->fixed_width)
         *dialect = (CsvDialect){STR("\x01"), .simd = dialect->simd};
     if (!dialect->delimiter.len && !config->sniff)

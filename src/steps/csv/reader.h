@@ -39,7 +39,7 @@ typedef struct {
     const char *bad_count_column, *bad_names_column, *bad_text_column;
     int64_t header_lines, footer_lines;
     int after_quote, blank_lines, bad_values, totals;
-    bool fixed_width, blank_is_empty, escape_marks_only, lazy;
+    bool fixed_width, byte_widths, blank_is_empty, escape_marks_only, lazy;
     CsvMarks marks;
     Format format;
     const char *comment;
@@ -155,7 +155,8 @@ void reader_split_at_quotes(Arena *arena, CsvTable *table);
 
 /* ---- reader_values.c ---- */
 
-void reader_fill_fixed(const CsvTable *table, const ReaderColumn *column, const CsvTarget *target);
+void reader_fill_fixed(const CsvReader *reader, const CsvTable *table, const ReaderColumn *column,
+                       const CsvTarget *target);
 /* Applies a column's `null_if`, `default` and `trim`, and `blank_is_empty`. */
 void reader_tidy(const CsvReader *reader, const ReaderColumn *column, const CsvTarget *target);
 /* Adds the columns about bad values to the step's output. */

@@ -3,21 +3,52 @@
 #include "steps/csv/reader.h"
 
 #include "data/utf8.h"
+#include "io/encoding.h"
+
+/* The size of the characters that start within the first `count` bytes of the encoded text. */
+static size_t
+skip_encoded(Encoder *encoder, Buf *encoded, Str text, size_t count)
+{
+    Error ignored; /* the text was decoded from this encoding */
+    size_t at = 0;
+    for (encoded->len = 0; at < text.len && encoded->len < count;) {
+        size_t from = at;
+        if (utf8_next(text, &at) < 0x80 ||
+            encoder_add(encoder, str_slice(text, from, at), encoded, &ignored))
+            buf_add_char(encoded, ' ');
+    }
+    return at;
+}
 
 void
-reader_fill_fixed(const CsvTable *table, const ReaderColumn *column, const CsvTarget *target)
+reader_fill_fixed(const CsvReader *reader, const CsvTable *table, const ReaderColumn *column,
+                  const CsvTarget *target)
 {
     const DeclaredColumn *declared = column->declared;
     size_t start = (size_t)declared->start, length = (size_t)declared->width;
     bool is_ascii = utf8_length(table->text) == table->text.len;
+    Error ignored; /* the decoder has checked the name */
+    const char *encoding = reader->config->files.encoding;
+    Encoder *encoder = NULL;
+    Buf encoded = {0};
+    bool encodes = !is_ascii && reader->config->byte_widths &&
+                   !encoder_new(encoding ? encoding : "UTF-8", &encoder, &ignored);
     for (size_t i = 0; i < table->count; i++) {
         Str text = csv_raw_record(table, &table->records[i]);
-        text = str_slice(text, is_ascii ? MIN(start, text.len) : utf8_skip(text, start), text.len);
-        text.len = is_ascii ? MIN(length, text.len) : utf8_skip(text, length);
+        if (encodes) {
+            text = str_slice(text, skip_encoded(encoder, &encoded, text, start),
+                             skip_encoded(encoder, &encoded, text, start + length));
+        } else {
+            size_t from = is_ascii ? MIN(start, text.len) : utf8_skip(text, start);
+            text = str_slice(text, from, text.len);
+            text.len = is_ascii ? MIN(length, text.len) : utf8_skip(text, length);
+        }
         target->column->texts[target->at + i] = text;
         if (!text.len || (column->nulls.blank && !str_trim(text).len))
             column_set_null(target->arena, target->column, target->rows, target->at + i);
     }
+    encoder_free(encoder);
+    buf_free(&encoded);
 }
 
 static bool

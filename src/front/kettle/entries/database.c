@@ -10,12 +10,6 @@ connection_at(KettleEntry *entry, const Setting *from, const char *path)
                              entry->settings->line);
 }
 
-static Node *
-add_step(KettleEntry *entry, Node *pipeline, const char *type, const char *main)
-{
-    return plan_document_add_step(pipeline, type, main, entry->settings->line);
-}
-
 /* These flags are spelt T and F. */
 static bool
 is_true(const KettleEntry *entry, const char *path)
@@ -32,7 +26,8 @@ kettle_entry_sql(KettleEntry *entry)
     const char *sql = setting_text_or(entry->settings, "sql", "");
     const char *path = kettle_entry_path(entry, "sqlfilename");
     sql = expands ? kettle_sql_template(entry->file, sql) : kettle_literal(entry->file, sql);
-    Node *execute = add_step(entry, kettle_pipeline(entry), "execute", in_file ? NULL : sql);
+    Node *execute =
+        kettle_pipeline_add(entry, kettle_pipeline(entry), "execute", in_file ? NULL : sql);
     node_add_text(execute, "file", in_file ? path : NULL);
     if (in_file && expands)
         node_add_bool(execute, "expand", true);
@@ -55,8 +50,9 @@ static Node *
 add_table_test(KettleEntry *entry, Node *pipeline, const KettleConnection *connection,
                const char *table)
 {
-    node_add_text(add_step(entry, pipeline, "values", NULL), "columns", "seed");
-    Node *test = add_step(entry, pipeline, "has_table", expr_quote_text(entry->arena, table));
+    node_add_text(kettle_pipeline_add(entry, pipeline, "values", NULL), "columns", "seed");
+    Node *test =
+        kettle_pipeline_add(entry, pipeline, "has_table", expr_quote_text(entry->arena, table));
     node_add_text(test, "connection", connection->url);
     return test;
 }
@@ -71,17 +67,18 @@ lower_existence(KettleEntry *entry, SettingList columns)
     Node *pipeline = kettle_pipeline(entry);
     node_add_bool(pipeline, "require_rows", true);
     add_table_test(entry, pipeline, &connection, table);
-    add_step(entry, pipeline, "filter", "found");
+    kettle_pipeline_add(entry, pipeline, "filter", "found");
     for (int i = 0; i < columns.count; i++) {
         const char *name =
             kettle_template(entry->file, setting_text_or(columns.items[i], "name", ""));
-        add_step(entry, pipeline, "drop", "found");
-        Node *test = add_step(entry, pipeline, "has_table", expr_quote_text(entry->arena, table));
+        kettle_pipeline_add(entry, pipeline, "drop", "found");
+        Node *test =
+            kettle_pipeline_add(entry, pipeline, "has_table", expr_quote_text(entry->arena, table));
         node_add_text(test, "connection", connection.url);
         node_add_text(
             test, "column",
             expr_quote_text(entry->arena, kettle_identifier(entry->arena, &connection, name)));
-        add_step(entry, pipeline, "filter", "found");
+        kettle_pipeline_add(entry, pipeline, "filter", "found");
     }
 }
 
@@ -124,8 +121,8 @@ kettle_entry_truncate_tables(KettleEntry *entry)
         buf_printf(&sql, "%s %s;\n",
                    connection.family == DB_SQLITE ? "DELETE FROM" : "TRUNCATE TABLE",
                    table_at(entry, &connection, tables.items[i], "name"));
-    Node *execute =
-        add_step(entry, kettle_pipeline(entry), "execute", buf_finish(&sql, entry->arena));
+    Node *execute = kettle_pipeline_add(entry, kettle_pipeline(entry), "execute",
+                                        buf_finish(&sql, entry->arena));
     node_add_text(execute, "connection", connection.url);
 }
 
@@ -163,10 +160,10 @@ add_row_test(KettleEntry *entry, const char *count_path)
         node_add_bool(test, "clear_rows", true);
     if (setting_is_on(settings, "add_rows_result") && custom) {
         Node *then = plan_document_new(entry->arena, test->file);
-        Node *read = add_step(entry, then, "read_table", NULL);
+        Node *read = kettle_pipeline_add(entry, then, "read_table", NULL);
         node_add_text(read, "query", sql);
         kettle_connection_add(&connection, read);
-        add_step(entry, then, "result_rows", NULL);
+        kettle_pipeline_add(entry, then, "result_rows", NULL);
         node_add_copy(test, "then", node_get(then, "steps"));
     }
     return test;

@@ -1,16 +1,10 @@
 /* Entries that look at, make, delete, copy, move and pack files. */
 #include "front/kettle/entry.h"
 
-static bool
-is_on(const KettleEntry *entry, const char *tag)
-{
-    return setting_is_on(entry->settings, tag);
-}
-
 static void
 add_switch(KettleEntry *entry, const char *option, const char *tag)
 {
-    if (is_on(entry, tag))
+    if (kettle_entry_is_on(entry, tag))
         node_add_bool(entry->node, option, true);
 }
 
@@ -21,15 +15,6 @@ kettle_entry_required_path(KettleEntry *entry, const char *tag)
     if (!path)
         kettle_entry_refuse(entry, "<%s> is empty", tag);
     return path;
-}
-
-/* Makes the entry an action whose main option is a list, and gives that. */
-static Node *
-list_action(KettleEntry *entry, const char *type)
-{
-    Node *list = kettle_action(entry, type, NULL)->child.items[0];
-    list->kind = NODE_LIST;
-    return list;
 }
 
 static Node *
@@ -60,9 +45,9 @@ static void
 select_fields(KettleEntry *entry, const char *type, const char *path_tag, const char *to_tag,
               const char *match_tag)
 {
-    Node *list = list_action(entry, type);
+    Node *list = kettle_list_action(entry, type);
     SettingList fields = setting_list(entry->settings, "fields/field");
-    if (is_on(entry, "arg_from_previous")) {
+    if (kettle_entry_is_on(entry, "arg_from_previous")) {
         add_source(list, "${row.1}", to_tag ? "${row.2}" : NULL, to_tag ? "${row.3}" : "${row.2}");
         node_add_bool(entry->node, "for_each_row", true);
         fields.count = 0;
@@ -93,8 +78,8 @@ kettle_entry_time_suffix(KettleEntry *entry, const char *date_tag, const char *t
                          const char *time_mask)
 {
     const char *mask = setting_text(entry->settings, "date_time_format");
-    bool date = is_on(entry, date_tag), time = is_on(entry, time_tag);
-    if (is_on(entry, "SpecifyFormat") && mask)
+    bool date = kettle_entry_is_on(entry, date_tag), time = kettle_entry_is_on(entry, time_tag);
+    if (kettle_entry_is_on(entry, "SpecifyFormat") && mask)
         return arena_printf(entry->arena, "${now:java:%s}", mask);
     if (!date && !time)
         return NULL;
@@ -105,7 +90,7 @@ kettle_entry_time_suffix(KettleEntry *entry, const char *date_tag, const char *t
 static void
 add_suffix(KettleEntry *entry)
 {
-    bool before = is_on(entry, "AddDateBeforeExtension");
+    bool before = kettle_entry_is_on(entry, "AddDateBeforeExtension");
     if (node_add_text(entry->node, "suffix",
                       kettle_entry_time_suffix(entry, "add_date", "add_time", "HHmmssSSS")) &&
         !before)
@@ -130,7 +115,7 @@ add_names(KettleEntry *entry, Node *list)
 void
 kettle_entry_files_exist(KettleEntry *entry)
 {
-    add_names(entry, list_action(entry, "file_exists"));
+    add_names(entry, kettle_list_action(entry, "file_exists"));
     setting_ignore(entry->settings, "filename");
 }
 
@@ -138,9 +123,9 @@ void
 kettle_entry_folder_is_empty(KettleEntry *entry)
 {
     const char *match = kettle_entry_template(entry, "wildcard");
-    add_source(list_action(entry, "folder_is_empty"),
+    add_source(kettle_list_action(entry, "folder_is_empty"),
                kettle_entry_required_path(entry, "foldername"), NULL,
-               is_on(entry, "specify_wildcard") ? match : NULL);
+               kettle_entry_is_on(entry, "specify_wildcard") ? match : NULL);
     add_switch(entry, "subfolders", "include_subfolders");
 }
 
@@ -161,7 +146,8 @@ void
 kettle_entry_create_file(KettleEntry *entry)
 {
     Node *node = kettle_action(entry, "create_file", kettle_entry_required_path(entry, "filename"));
-    node_add_text(node, "if_exists", is_on(entry, "fail_if_file_exists") ? "fail" : "skip");
+    node_add_text(node, "if_exists",
+                  kettle_entry_is_on(entry, "fail_if_file_exists") ? "fail" : "skip");
     add_switch(entry, "list", "add_filename_result");
 }
 
@@ -170,7 +156,8 @@ kettle_entry_write_to_file(KettleEntry *entry)
 {
     Node *node = kettle_action(entry, "create_file", kettle_entry_required_path(entry, "filename"));
     node_add_text(node, "text", kettle_entry_template(entry, "content"));
-    node_add_text(node, "if_exists", is_on(entry, "appendFile") ? "append" : "replace");
+    node_add_text(node, "if_exists",
+                  kettle_entry_is_on(entry, "appendFile") ? "append" : "replace");
     if (!text_equal_nocase(setting_text_or(entry->settings, "encoding", "UTF-8"), "UTF-8"))
         kettle_entry_refuse(entry, "an encoding other than UTF-8 is not supported");
     setting_ignore(entry->settings, "createParentFolder");
@@ -181,7 +168,7 @@ kettle_entry_create_folder(KettleEntry *entry)
 {
     Node *node =
         kettle_action(entry, "create_folder", kettle_entry_required_path(entry, "foldername"));
-    if (is_on(entry, "fail_of_folder_exists"))
+    if (kettle_entry_is_on(entry, "fail_of_folder_exists"))
         node_add_text(node, "if_exists", "fail");
 }
 
@@ -189,8 +176,8 @@ void
 kettle_entry_delete_file(KettleEntry *entry)
 {
     /* The pattern matches no name, so a folder's files are safe. */
-    add_source(list_action(entry, "delete_files"), kettle_entry_required_path(entry, "filename"),
-               NULL, "/");
+    add_source(kettle_list_action(entry, "delete_files"),
+               kettle_entry_required_path(entry, "filename"), NULL, "/");
     node_add_bool(entry->node, "literal", true);
     add_switch(entry, "required", "fail_if_file_not_exists");
 }
@@ -204,8 +191,8 @@ kettle_entry_delete_files(KettleEntry *entry)
 void
 kettle_entry_delete_folders(KettleEntry *entry)
 {
-    Node *list = list_action(entry, "delete_folders");
-    if (is_on(entry, "arg_from_previous")) {
+    Node *list = kettle_list_action(entry, "delete_folders");
+    if (kettle_entry_is_on(entry, "arg_from_previous")) {
         node_add_text(list, NULL, "${row.1}");
         node_add_bool(entry->node, "for_each_row", true);
     } else {
@@ -229,8 +216,9 @@ lower_transfer(KettleEntry *entry, const char *type, const char *if_exists, cons
 void
 kettle_entry_copy_files(KettleEntry *entry)
 {
-    lower_transfer(entry, is_on(entry, "remove_source_files") ? "move_files" : "copy_files",
-                   is_on(entry, "overwrite_files") ? "replace" : "skip", "copy_empty_folders");
+    lower_transfer(
+        entry, kettle_entry_is_on(entry, "remove_source_files") ? "move_files" : "copy_files",
+        kettle_entry_is_on(entry, "overwrite_files") ? "replace" : "skip", "copy_empty_folders");
 }
 
 void
@@ -241,7 +229,7 @@ kettle_entry_move_files(KettleEntry *entry)
                                    {"unique_name", "rename"},
                                    {"fail", "fail"}};
     const char *written = setting_text_or(entry->settings, "iffileexists", "do_nothing");
-    const char *if_exists = pairs_get(&(PairList){(Pair *)choices, COUNT_OF(choices)}, written);
+    const char *if_exists = KETTLE_LOOK_UP(choices, written);
     if (!if_exists)
         kettle_entry_refuse(entry, "%s for a file that exists is not supported", written);
     lower_transfer(entry, "move_files", if_exists, "move_empty_folders");
@@ -274,7 +262,7 @@ kettle_entry_zip(KettleEntry *entry)
 {
     static const char *const if_exists[] = {"rename", "append", "skip", "fail"};
     const Setting *settings = entry->settings;
-    bool from_rows = is_on(entry, "isfromprevious");
+    bool from_rows = kettle_entry_is_on(entry, "isfromprevious");
     const char *suffix = kettle_entry_time_suffix(entry, "adddate", "addtime", "HHmmssSSS");
     const char *to = from_rows ? "${row.4}" : kettle_entry_required_path(entry, "zipfilename");
     const char *dot = to ? strrchr(basename(to), '.') : NULL;
@@ -282,7 +270,7 @@ kettle_entry_zip(KettleEntry *entry)
     if (suffix && to)
         to = arena_printf(entry->arena, "%.*s%s%s", (int)(dot - to), to, suffix, dot);
     Node *source =
-        add_source(list_action(entry, "zip"),
+        add_source(kettle_list_action(entry, "zip"),
                    from_rows ? "${row.1}" : kettle_entry_required_path(entry, "sourcedirectory"),
                    NULL, from_rows ? "${row.2}" : kettle_entry_template(entry, "wildcard"));
     node_add_text(source, "exclude",
@@ -306,16 +294,15 @@ kettle_entry_unzip(KettleEntry *entry)
 {
     static const Pair choices[] = {
         {"SKIP", "skip"}, {"OVERWRITE", "replace"}, {"UNIQ", "rename"}, {"FAIL", "fail"}};
-    bool from_rows = is_on(entry, "isfromprevious");
-    add_source(list_action(entry, "unzip"),
+    bool from_rows = kettle_entry_is_on(entry, "isfromprevious");
+    add_source(kettle_list_action(entry, "unzip"),
                from_rows ? "${row.1}" : kettle_entry_required_path(entry, "zipfilename"), NULL,
                from_rows ? "${row.2}" : kettle_entry_template(entry, "wildcardSource"));
     node_add_text(entry->node, "to", kettle_entry_required_path(entry, "targetdirectory"));
     node_add_text(entry->node, "match", kettle_entry_template(entry, "wildcard"));
     node_add_text(entry->node, "exclude", kettle_entry_template(entry, "wildcardexclude"));
     const char *written = setting_text_or(entry->settings, "iffileexists", "SKIP");
-    if (!node_add_text(entry->node, "if_exists",
-                       pairs_get(&(PairList){(Pair *)choices, COUNT_OF(choices)}, written)))
+    if (!node_add_text(entry->node, "if_exists", KETTLE_LOOK_UP(choices, written)))
         kettle_entry_refuse(entry, "%s for a file that exists is not supported", written);
     add_switch(entry, "own_folder", "rootzip");
     add_switch(entry, "for_each_row", "isfromprevious");
@@ -328,14 +315,15 @@ void
 kettle_entry_add_result_files(KettleEntry *entry)
 {
     select_fields(entry, "list_files", "name", NULL, "filemask");
-    if (!is_on(entry, "arg_from_previous"))
+    node_add_bool(entry->node, "required", true);
+    if (!kettle_entry_is_on(entry, "arg_from_previous"))
         add_switch(entry, "clear", "delete_all_before");
 }
 
 static void
 add_wildcards(KettleEntry *entry, Node *to)
 {
-    if (is_on(entry, "specify_wildcard")) {
+    if (kettle_entry_is_on(entry, "specify_wildcard")) {
         node_add_text(to, "match", kettle_entry_template(entry, "wildcard"));
         node_add_text(to, "exclude", kettle_entry_template(entry, "wildcardexclude"));
     }
@@ -353,7 +341,9 @@ kettle_entry_process_result_files(KettleEntry *entry)
 {
     bool deletes = setting_is(entry->settings, "action", "delete");
     bool moves = setting_is(entry->settings, "action", "move");
-    Node *list = list_action(entry, deletes ? "delete_files" : moves ? "move_files" : "copy_files");
+    Node *list = kettle_list_action(entry, deletes ? "delete_files"
+                                           : moves ? "move_files"
+                                                   : "copy_files");
     add_wildcards(
         entry,
         add_source(list, NULL,
@@ -361,7 +351,8 @@ kettle_entry_process_result_files(KettleEntry *entry)
     node_add_bool(entry->node, "listed", true);
     require_no_errors(entry);
     if (!deletes) {
-        node_add_text(entry->node, "if_exists", is_on(entry, "OverwriteFile") ? "replace" : "skip");
+        node_add_text(entry->node, "if_exists",
+                      kettle_entry_is_on(entry, "OverwriteFile") ? "replace" : "skip");
         add_suffix(entry);
         add_switch(entry, "unlist", "RemovedSourceFilename");
         add_switch(entry, "list", "AddDestinationFilename");
@@ -398,7 +389,7 @@ select_measured(KettleEntry *entry)
     if (setting_is(settings, "source_files", "previousresult"))
         kettle_entry_refuse(entry, "taking the files from rows is not supported");
     if (setting_is(settings, "source_files", "filenamesresult")) {
-        add_source(list_action(entry, "measure_files"), NULL, NULL,
+        add_source(kettle_list_action(entry, "measure_files"), NULL, NULL,
                    kettle_entry_template(entry, "result_filenames_wildcard"));
         node_add_bool(entry->node, "listed", true);
     } else {
@@ -453,13 +444,12 @@ kettle_entry_files_metrics(KettleEntry *entry)
 void
 kettle_entry_xsd_validator(KettleEntry *entry)
 {
-    int line = entry->settings->line;
     setting_ignore(entry->settings, "allowExternalEntities");
     Node *pipeline = kettle_pipeline(entry);
-    node_add_bool(plan_document_add_step(pipeline, "read_whole",
-                                         kettle_entry_required_path(entry, "xmlfilename"), line),
+    node_add_bool(kettle_pipeline_add(entry, pipeline, "read_whole",
+                                      kettle_entry_required_path(entry, "xmlfilename")),
                   "binary", true);
-    node_add_text(plan_document_add_step(pipeline, "check_xml", "content", line), "schema",
+    node_add_text(kettle_pipeline_add(entry, pipeline, "check_xml", "content"), "schema",
                   kettle_entry_required_path(entry, "xsdfilename"));
-    plan_document_add_step(pipeline, "filter", "if(problem is null, true, error(problem))", line);
+    kettle_pipeline_add(entry, pipeline, "filter", "if(problem is null, true, error(problem))");
 }

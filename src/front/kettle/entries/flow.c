@@ -68,9 +68,9 @@ kettle_entry_write_to_log(KettleEntry *entry)
 {
     const char *level = setting_text_or(entry->settings, "loglevel", "Basic");
     add_log(entry, "logsubject", "logmessage");
-    if (strstr("Detailed Debug Rowlevel Nothing", level))
+    if (text_is_among(level, "Detailed Debug Rowlevel Nothing"))
         node_get(entry->node, "log")->kind = NODE_NULL;
-    if (strstr("Error Minimal", level))
+    if (text_is_among(level, "Error Minimal"))
         node_add_bool(entry->node, "important", true);
 }
 
@@ -96,8 +96,7 @@ kettle_entry_set_variables(KettleEntry *entry)
     bool replaces = setting_is_on(entry->settings, "replacevars");
     const char *(*text_of)(KettleFile *, const char *) =
         replaces ? kettle_template : kettle_literal;
-    Node *node = kettle_action(entry, "set", NULL), *list = node->child.items[0];
-    list->kind = NODE_LIST;
+    Node *node = kettle_action(entry, "set", NULL), *list = kettle_main(node, NODE_LIST);
     const char *file_reach =
         kettle_reach(setting_text(entry->settings, "file_variable_type"), true);
     bool has_file = node_add_text(node, "file", kettle_entry_path(entry, "filename"));

@@ -2,12 +2,6 @@
 #include "front/kettle/entry.h"
 #include "front/kettle/file_server.h"
 
-static bool
-is_on(const KettleEntry *entry, const char *tag)
-{
-    return setting_is_on(entry->settings, tag);
-}
-
 static const char *
 server_of(KettleEntry *entry, bool is_sftp)
 {
@@ -33,10 +27,8 @@ static void
 act_on(KettleEntry *entry, const char *action, const char *folder, const char *row_prefix,
        const char *to)
 {
-    Node *list = kettle_action(entry, action, NULL)->child.items[0];
-    list->kind = NODE_LIST;
-    Node *source = node_add(list, NULL, NODE_MAP);
-    bool by_row = is_on(entry, "copyprevious");
+    Node *source = node_add(kettle_list_action(entry, action), NULL, NODE_MAP);
+    bool by_row = kettle_entry_is_on(entry, "copyprevious");
     const char *wildcard = kettle_entry_template(entry, "wildcard");
     node_add_text(source, "path",
                   by_row ? arena_printf(entry->arena, "%s${row.1}", row_prefix) : folder);
@@ -57,7 +49,7 @@ act_on_server(KettleEntry *entry, const char *action, const char *folder, const 
 static void
 get_files(KettleEntry *entry, const char *folder)
 {
-    act_on_server(entry, is_on(entry, "remove") ? "move_files" : "copy_files", folder,
+    act_on_server(entry, kettle_entry_is_on(entry, "remove") ? "move_files" : "copy_files", folder,
                   kettle_entry_required_path(entry, "targetdirectory"));
     node_add_bool(entry->node, "list", setting_is_on_or(entry->settings, "isaddresult", true));
 }
@@ -71,15 +63,15 @@ kettle_entry_ftp_get(KettleEntry *entry)
     get_files(entry, folder_on(entry, server, folder));
     setting_ignore(settings, "createmovefolder movetodirectory date_time_format ifFileExists");
     node_add_text(entry->node, "if_exists",
-                  !is_on(entry, "only_new")                                        ? "replace"
+                  !kettle_entry_is_on(entry, "only_new")                           ? "replace"
                   : setting_is(settings, "ifFileExists", "ifFileExistsCreateUniq") ? "rename"
                   : setting_is(settings, "ifFileExists", "ifFileExistsFail")       ? "fail"
                                                                                    : "skip");
-    if (is_on(entry, "movefiles") && !is_on(entry, "remove"))
+    if (kettle_entry_is_on(entry, "movefiles") && !kettle_entry_is_on(entry, "remove"))
         node_add_text(entry->node, "then_move_to", folder_on(entry, server, "movetodirectory"));
     node_add_text(entry->node, "suffix",
                   kettle_entry_time_suffix(entry, "adddate", "addtime", "HHmmssSSS"));
-    node_add_bool(entry->node, "suffix_last", !is_on(entry, "AddDateBeforeExtension"));
+    node_add_bool(entry->node, "suffix_last", !kettle_entry_is_on(entry, "AddDateBeforeExtension"));
 }
 
 void
@@ -93,10 +85,11 @@ kettle_entry_sftp_get(KettleEntry *entry)
 void
 kettle_entry_ftp_put(KettleEntry *entry)
 {
-    act_on(entry, is_on(entry, "remove") ? "move_files" : "copy_files",
+    act_on(entry, kettle_entry_is_on(entry, "remove") ? "move_files" : "copy_files",
            kettle_entry_required_path(entry, "localDirectory"), "",
            folder_on(entry, server_of(entry, false), "remoteDirectory"));
-    node_add_text(entry->node, "if_exists", is_on(entry, "only_new") ? "skip" : "replace");
+    node_add_text(entry->node, "if_exists",
+                  kettle_entry_is_on(entry, "only_new") ? "skip" : "replace");
 }
 
 void
@@ -107,16 +100,17 @@ kettle_entry_sftp_put(KettleEntry *entry)
                    "createRemoteFolder createdestinationfolder destinationfolder localdirectory");
     bool moves = setting_is(settings, "aftersftpput", "move");
     bool deletes = kettle_deletes_sent(settings);
-    bool by_row = is_on(entry, "copyprevious"),
-         listed = is_on(entry, "copypreviousfiles") && !by_row;
+    bool by_row = kettle_entry_is_on(entry, "copyprevious"),
+         listed = kettle_entry_is_on(entry, "copypreviousfiles") && !by_row;
     act_on(entry, deletes ? "move_files" : "copy_files",
            by_row || listed ? NULL : kettle_entry_required_path(entry, "localdirectory"), "",
            folder_on(entry, server_of(entry, true), "sftpdirectory"));
     node_add_text(entry->node, "if_exists", "replace");
     node_add_bool(entry->node, "listed", listed);
-    node_add_bool(entry->node, "needs_files", !is_on(entry, "successWhenNoFile") && !listed);
+    node_add_bool(entry->node, "needs_files",
+                  !kettle_entry_is_on(entry, "successWhenNoFile") && !listed);
     node_add_bool(entry->node, "list_sources",
-                  is_on(entry, "addFilenameResut") && !moves && !deletes);
+                  kettle_entry_is_on(entry, "addFilenameResut") && !moves && !deletes);
     if (moves)
         node_add_text(entry->node, "then_move_to",
                       kettle_entry_required_path(entry, "destinationfolder"));
@@ -126,7 +120,7 @@ void
 kettle_entry_ftp_delete(KettleEntry *entry)
 {
     const Setting *settings = entry->settings;
-    if (!is_on(entry, "useproxy"))
+    if (!kettle_entry_is_on(entry, "useproxy"))
         setting_ignore(settings, "proxy_host");
     bool is_sftp =
         setting_is(settings, "protocol", "SFTP") || setting_is(settings, "protocol", "SSH");

@@ -1,9 +1,8 @@
 /* The entries MAIL, HTTP and XSLT. */
+#include "expr/expr.h"
 #include "front/kettle/entry.h"
 #include "front/kettle/mail.h"
 #include "front/kettle/password.h"
-
-#include "expr/expr.h"
 
 static void
 add_line(KettleEntry *entry, Buf *body, const char *label, const char *text)
@@ -60,7 +59,7 @@ kettle_entry_mail(KettleEntry *entry)
 static Node *
 add_file_writer(KettleEntry *entry, Node *pipeline, const char *path, bool is_listed)
 {
-    Node *writer = plan_document_add_step(pipeline, "write_text", path, entry->settings->line);
+    Node *writer = kettle_pipeline_add(entry, pipeline, "write_text", path);
     node_add_text(node_add(writer, "columns", NODE_LIST), NULL, "response");
     node_add_text(writer, "newline", "none");
     node_add_text(writer, "compression", "none");
@@ -84,9 +83,9 @@ kettle_entry_http(KettleEntry *entry)
         path = arena_printf(entry->arena, "%s${now:_%%Y%%m%%d_%%H%%M%%S}%s%s", path,
                             ending ? "." : "", ending ? ending : "");
     Node *pipeline = kettle_pipeline(entry);
-    Node *row = plan_document_add_step(pipeline, "values", NULL, settings->line);
+    Node *row = kettle_pipeline_add(entry, pipeline, "values", NULL);
     node_add_text(node_add(row, "columns", NODE_LIST), NULL, "request");
-    Node *request = plan_document_add_step(pipeline, "http", url, settings->line);
+    Node *request = kettle_pipeline_add(entry, pipeline, "http", url);
     node_add_bool(request, "binary", true);
     if (upload)
         node_add_printf(request, "body", "file_bytes(%s)", expr_quote_text(entry->arena, upload));
@@ -121,17 +120,22 @@ kettle_entry_xslt(KettleEntry *entry)
                *path = kettle_entry_path(entry, "outputfilename");
     if (!input || !path)
         kettle_entry_refuse(entry, "it names no file");
-    int64_t if_there = setting_int(settings, "iffileexists", 1);
-    if (if_there != 1)
-        kettle_entry_refuse(entry, "only \"do nothing\" is supported for an output that exists");
+    enum {
+        MAKE_UNIQUE,
+        DO_NOTHING,
+        FAIL
+    }; /* for an output that exists; anything else replaces it */
+    int64_t if_there = setting_int(settings, "iffileexists", -1);
+    if (if_there == MAKE_UNIQUE)
+        kettle_entry_refuse(entry, "a unique name for an output that exists is not supported");
     Node *pipeline = kettle_pipeline(entry);
-    node_add_bool(plan_document_add_step(pipeline, "read_whole", input, settings->line), "binary",
-                  true);
-    plan_document_add_step(pipeline, "filter",
-                           arena_printf(entry->arena, "not file_exists(%s)",
-                                        expr_quote_text(entry->arena, path ? path : "")),
-                           settings->line);
-    Node *added = plan_document_add_step(pipeline, "transform_xml", "content", settings->line);
+    node_add_bool(kettle_pipeline_add(entry, pipeline, "read_whole", input), "binary", true);
+    if (if_there == DO_NOTHING || if_there == FAIL)
+        kettle_pipeline_add(entry, pipeline, "filter",
+                            arena_printf(entry->arena, "not file_exists(%s)%s",
+                                         expr_quote_text(entry->arena, path ? path : ""),
+                                         if_there == FAIL ? " or error('the output exists')" : ""));
+    Node *added = kettle_pipeline_add(entry, pipeline, "transform_xml", "content");
     node_add_text(added, "stylesheet", kettle_entry_path(entry, "xslfilename"));
     node_add_text(added, "as", "response");
     node_add_bool(added, "binary", true);

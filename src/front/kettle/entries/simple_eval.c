@@ -136,11 +136,9 @@ kettle_entry_simple_eval(KettleEntry *entry)
     if (setting_is(entry->settings, "valuetype", "variable")) {
         test_variable(entry);
     } else if (field) {
-        Buf name = {0};
-        buf_add_quoted(&name, str_of(field), '"');
         kettle_action(entry, "test",
                       condition_on(entry, arena_printf(entry->arena, "coalesce(java_text(%s), '')",
-                                                       buf_finish(&name, entry->arena))));
+                                                       text_quoted(entry->arena, field, '"'))));
     } else {
         kettle_action(entry, "test", "false");
     }

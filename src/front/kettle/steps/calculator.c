@@ -10,38 +10,19 @@
 #define AS_NUMBER(operand) "java_cast(" operand ", 'Number')"
 #define ROUND(function, places) function "(java_bare($1), " places ")"
 #define PLACES "java_cast($2, 'Integer')"
-#define ROUND_BY_MODE(mode, places)                                                                                                                                \
-    "case java_cast(" mode ", 'Integer')"                                                                                                                          \
-    " when -1 then " ROUND("round_half_ceiling", places) " when 0 then " ROUND("round_away", places) " when 1 then " ROUND("trunc", places) " when 2 then " ROUND( \
-        "ceil",                                                                                                                                                    \
-        places) " when 3 then " ROUND("floor",                                                                                                                     \
-                                      places) " when 4 then " ROUND("round",                                                                                       \
-                                                                    places) " when 5 "                                                                             \
-                                                                            "then"                                                                                 \
-                                                                            " " ROUND(                                                                             \
-                                                                                "r"                                                                                \
-                                                                                "o"                                                                                \
-                                                                                "u"                                                                                \
-                                                                                "n"                                                                                \
-                                                                                "d"                                                                                \
-                                                                                "_"                                                                                \
-                                                                                "h"                                                                                \
-                                                                                "a"                                                                                \
-                                                                                "l"                                                                                \
-                                                                                "f"                                                                                \
-                                                                                "_"                                                                                \
-                                                                                "d"                                                                                \
-                                                                                "o"                                                                                \
-                                                                                "w"                                                                                \
-                                                                                "n",                                                                               \
-                                                                                places) " when 6 "                                                                 \
-                                                                                        "then"                                                                     \
-                                                                                        " " ROUND(                                                                 \
-                                                                                            "roun"                                                                 \
-                                                                                            "d_"                                                                   \
-                                                                                            "eve"                                                                  \
-                                                                                            "n",                                                                   \
-                                                                                            places) " else error('the rounding mode must be from -1 to 6') end"
+/* clang-format off */
+#define ROUND_BY_MODE(mode, places)                                                                \
+    "case java_cast(" mode ", 'Integer')"                                                          \
+    " when -1 then " ROUND("round_half_ceiling", places)                                           \
+    " when 0 then " ROUND("round_away", places)                                                    \
+    " when 1 then " ROUND("trunc", places)                                                         \
+    " when 2 then " ROUND("ceil", places)                                                          \
+    " when 3 then " ROUND("floor", places)                                                         \
+    " when 4 then " ROUND("round", places)                                                         \
+    " when 5 then " ROUND("round_half_down", places)                                               \
+    " when 6 then " ROUND("round_even", places)                                                    \
+    " else error('the rounding mode must be from -1 to 6') end"
+/* clang-format on */
 #define CONTENT "file_bytes(java_string($1), $4)"
 
 /* $1 to $3 are the fields A to C, and $4 says whether a missing file is an error. */

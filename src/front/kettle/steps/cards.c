@@ -166,8 +166,7 @@ kettle_lower_card_generator(KettleStep *step)
     const Setting *settings = step->settings;
     if (kettle_has_input(step))
         kettle_refuse(step, "it takes no rows; remove the hop into it");
-    Node *values = kettle_add(step, "values", NULL), *rows = values->child.items[0];
-    rows->kind = NODE_LIST;
+    Node *values = kettle_add(step, "values", NULL), *rows = kettle_main(values, NODE_LIST);
     SettingList fields = setting_list(settings, "fields/field");
     for (int i = 0; i < fields.count; i++)
         add_order(step, node_add(rows, NULL, NODE_LIST), fields.items[i]);

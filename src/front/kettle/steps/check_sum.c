@@ -59,8 +59,7 @@ kettle_lower_random_value(KettleStep *step)
         {"random uuid4", "uuid()"},
         {"random machmacmd5", "random_digits(32)"},
         {"random machmacsha1", "random_digits(40)"}};
-    if (!kettle_has_input(step))
-        node_add(kettle_add_listing(step, "values"), NULL, NODE_LIST);
+    kettle_start_with_one_row(step);
     Node *columns = kettle_add_entries(step);
     SettingList fields = setting_list(step->settings, "fields/field");
     for (int i = 0; i < fields.count; i++) {

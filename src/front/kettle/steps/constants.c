@@ -1,6 +1,5 @@
 /* The steps whose values are written in the file: DataGrid, RowGenerator and Constant. */
-#include "expr/expr.h"
-#include "front/kettle/fields.h"
+#include "front/kettle/compute.h"
 
 static void
 add_cell(Node *row, const KettleField *field, const char *text, bool is_empty_string)
@@ -14,8 +13,7 @@ void
 kettle_lower_data_grid(KettleStep *step)
 {
     Node *source = kettle_add(step, "values", NULL);
-    Node *rows = source->child.items[0];
-    rows->kind = NODE_LIST;
+    Node *rows = kettle_main(source, NODE_LIST);
     SettingList lines = setting_list(step->settings, "data/line");
     SettingList *items = NEW_ARRAY(step->arena, SettingList, lines.count);
     for (int line = 0; line < lines.count; line++) {
@@ -72,8 +70,7 @@ kettle_lower_row_generator(KettleStep *step)
         kettle_refuse(step, "a stream that never ends is not supported; schedule the file instead");
     setting_ignore(step->settings, "interval_in_ms row_time_field last_time_field");
     Node *source = kettle_add(step, "values", NULL);
-    source->child.items[0]->kind = NODE_LIST;
-    Node *row = node_add(source->child.items[0], NULL, NODE_LIST);
+    Node *row = node_add(kettle_main(source, NODE_LIST), NULL, NODE_LIST);
     Node *columns = node_add(source, "columns", NODE_LIST);
     Constants constants = read_constants(step);
     for (int i = 0; i < constants.count; i++) {
@@ -91,9 +88,9 @@ kettle_lower_row_generator(KettleStep *step)
 static const char *
 constant_expr(KettleStep *step, KettleField field, const char *text)
 {
-    const char *literal = expr_quote_text(step->arena, text);
+    const char *literal = kettle_quote(step, text);
     if (field.type == JAVA_BOOLEAN)
-        return text_equal_nocase(text, "Y") || text_equal_nocase(text, "true") ? "true" : "false";
+        return text_is_among_nocase(text, "Y true") ? "true" : "false";
     if (field.type == JAVA_INTEGER || field.type == JAVA_BIGNUMBER)
         return arena_printf(step->arena, "cast(%s as %s)", literal,
                             TYPE_NAME(java_type_stored(field.type)));
@@ -117,12 +114,10 @@ kettle_lower_constant(KettleStep *step)
         bool is_empty = constants.items[i].is_empty_string;
         field.type = field.type ? field.type : JAVA_STRING;
         const char *expr = is_empty ? "''" : text ? constant_expr(step, field, text) : "null";
-        Node *column = node_add(columns, NULL, NODE_MAP);
-        node_add_text(column, "name", field.name);
         bool is_typed = !is_empty && text && field.type != JAVA_BINARY;
-        node_add_text(column, "expr", is_typed ? expr : kettle_cast(step, expr, field.type));
+        Node *column = kettle_append(columns, field.name,
+                                     is_typed ? expr : kettle_cast(step, expr, field.type));
         field.decimal = field.group = field.currency = NULL;
         kettle_field_describe(column, &field);
-        node_add_bool(column, "beside", true);
     }
 }

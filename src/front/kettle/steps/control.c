@@ -1,6 +1,5 @@
 /* Steps that steer a transformation or look at it, rather than change its rows. */
 #include "front/kettle/compute.h"
-#include "front/kettle/fields.h"
 #include "front/kettle/files.h"
 
 void
@@ -61,6 +60,21 @@ is_on_the_only_path(const KettleStep *step)
     return ends == 1 && !step->file->mapping;
 }
 
+/* Whether the other branches may run to their end, as they do in Kettle if they are quick. Not if
+ * one waits for others, or if rows are generated so that the file loops until it is stopped. */
+static bool
+others_may_finish(const KettleStep *step)
+{
+    for (int i = 0; i < step->file->steps.count; i++) {
+        const KettleStep *each = step->file->steps.items[i];
+        if (text_equal_nocase(each->type, "BlockUntilStepsFinish") ||
+            (text_equal_nocase(each->type, "RowGenerator") &&
+             kettle_number(step->file, each->settings, "limit", 0) != 1))
+            return false;
+    }
+    return !step->file->mapping;
+}
+
 /* The row that passes the threshold still goes on. */
 static void
 add_quiet_stop(KettleStep *step, const char *message)
@@ -83,15 +97,20 @@ kettle_lower_abort(KettleStep *step)
     const char *option = setting_text(settings, "abort_option");
     bool fails = option ? text_equal(option, "ABORT_WITH_ERROR") : old_fails;
     setting_ignore(settings, "always_log_rows");
+    const char *said = message ? message : "Aborting";
     if (!fails && is_on_the_only_path(step)) {
-        add_quiet_stop(step, message ? message : "Aborting");
+        add_quiet_stop(step, said);
+        return;
+    }
+    if (!fails && others_may_finish(step)) {
+        add_quiet_stop(step, kettle_printf(step, "%s (the other branches run to their end)", said));
         return;
     }
     if (!fails)
         message = kettle_printf(step,
                                 "%s (Kettle would keep whatever its other branches had "
                                 "written by now, and report success; here nothing is kept)",
-                                message ? message : "Aborting");
+                                said);
     Node *added = kettle_add(step, "fail", message);
     const char *threshold = kettle_get_template(step, settings, "row_threshold");
     if (!text_equal(threshold, "0"))
@@ -136,8 +155,7 @@ void
 kettle_lower_exec_process(KettleStep *step)
 {
     const Setting *settings = step->settings;
-    Node *added = kettle_add(step, "command", NULL), *arguments = added->child.items[0];
-    arguments->kind = NODE_LIST;
+    Node *added = kettle_add(step, "command", NULL), *arguments = kettle_main(added, NODE_LIST);
     SettingList fields = setting_list(settings, "processfield");
     SettingList more = setting_list(settings, "argumentFields/argumentField");
     bool has_arguments = setting_is_on(settings, "argumentsInFields");
@@ -176,8 +194,7 @@ kettle_lower_step_metastructure(KettleStep *step)
     node_add_bool(added, "java_types", true);
     node_add_bool(added, "needs_rows", true);
     Node *entries = kettle_add_entries(step),
-         *names = kettle_add(step, "select", NULL)->child.items[0];
-    names->kind = NODE_MAP;
+         *names = kettle_main(kettle_add(step, "select", NULL), NODE_MAP);
     for (size_t i = 0; i < COUNT_OF(computed); i++) {
         const char *own = arena_printf(step->arena, "column %zu", i + 1);
         node_add_text(node_add(entries, NULL, NODE_MAP), own, computed[i].value);

@@ -1,6 +1,5 @@
 /* TransExecutor and JobExecutor: a child for each row or group, whose results go to named steps. */
-#include "expr/expr.h"
-#include "front/kettle/fields.h"
+#include "front/kettle/compute.h"
 #include "front/kettle/header.h"
 
 static void
@@ -12,7 +11,7 @@ add_parameters(KettleStep *step, Node *call)
         const char *name = setting_text(all.items[i], "variable");
         const char *field = kettle_get(step, all.items[i], "field");
         const char *fixed = kettle_get_template(step, all.items[i], "input");
-        const char *value = expr_quote_text(step->arena, fixed ? fixed : "");
+        const char *value = kettle_quote(step, fixed);
         const char *text = kettle_cast(step, kettle_column(step, field), JAVA_STRING);
         if (field)
             value = fixed ? arena_printf(step->arena, "coalesce(nullif(%s, ''), %s)", text, value)
@@ -29,7 +28,8 @@ add_grouping(KettleStep *step, Node *call)
 {
     const char *size = kettle_get_template(step, step->settings, "group_size");
     const char *field = kettle_get_template(step, step->settings, "group_field");
-    if (size && !text_equal(size, "0") && *size != '-')
+    size = size && *size == '-' ? NULL : size;
+    if (size && !text_equal(size, "0"))
         node_add_text(call, "group_rows", text_equal(size, "1") ? NULL : size);
     else if (!size && field)
         node_add_text(call, "group_by", field);
@@ -61,9 +61,8 @@ send_fields(KettleStep *step, const char *port, const char *to, const Pair *fiel
         const char *name = kettle_get(step, step->settings, fields[i].name);
         if (!to || !name)
             continue;
-        compute->child.items[0]->kind = select->child.items[0]->kind = NODE_MAP;
-        node_add_text(compute->child.items[0], fields[i].name, fields[i].value);
-        node_add_text(select->child.items[0], fields[i].name, name);
+        node_add_text(kettle_main(compute, NODE_MAP), fields[i].name, fields[i].value);
+        node_add_text(kettle_main(select, NODE_MAP), fields[i].name, name);
     }
     if (to)
         kettle_send_to(step, to, kettle_reference(step, select, NULL));

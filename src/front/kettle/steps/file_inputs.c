@@ -1,6 +1,5 @@
 /* LoadFileInput, GetFilesRowsCount, PropertyInput and XBaseInput. */
-#include "expr/expr.h"
-#include "front/kettle/fields.h"
+#include "front/kettle/compute.h"
 #include "front/kettle/files.h"
 
 static void
@@ -102,7 +101,7 @@ kettle_lower_get_files_rows_count(KettleStep *step)
     kettle_files_listed(step, reader, setting_find(settings, "file"));
     node_add_text(reader, "compression", "none");
     node_add_text(reader, "encoding", "ISO-8859-1"); /* in which any bytes are text */
-    const char *separator = row_separator(step), *quoted = expr_quote_text(step->arena, separator);
+    const char *separator = row_separator(step), *quoted = kettle_quote(step, separator);
     const char *count = arena_printf(
         step->arena, "length(replace(content, %s, %s || '.')) - length(content)", quoted, quoted);
     if (setting_is_on(settings, "smartCount"))
@@ -119,7 +118,7 @@ kettle_lower_get_files_rows_count(KettleStep *step)
 void
 kettle_lower_property_input(KettleStep *step)
 {
-    static const char *const spares[] = {"property key", "property value", "property section"};
+    const char *spares[] = {"property key", "property value", "property section"};
     const Setting *settings = step->settings;
     Node *reader = kettle_add(step, "read_properties", NULL);
     add_files(step, reader, "filefield", "filename_Field");
@@ -141,10 +140,7 @@ kettle_lower_property_input(KettleStep *step)
     if (setting_is_on(settings, "ini_section") && section_field)
         kettle_field_compute(kettle_add_entries(step), &(KettleField){section_field, .length = 500},
                              kettle_column(step, spares[2]));
-    Node *dropped = kettle_add(step, "drop", NULL)->child.items[0];
-    dropped->kind = NODE_LIST;
-    for (size_t i = 0; i < COUNT_OF(spares); i++)
-        node_add_text(dropped, NULL, spares[i]);
+    kettle_add_drop(step, &(TextList){spares, COUNT_OF(spares)});
     kettle_file_facts(step, settings, "source_file()");
 }
 

@@ -1,5 +1,5 @@
 /* The steps about files themselves: GetFileNames, GetSubFolders, FileExists and ProcessFiles. */
-#include "front/kettle/fields.h"
+#include "front/kettle/compute.h"
 #include "front/kettle/files.h"
 
 typedef struct {
@@ -15,17 +15,9 @@ add_facts(KettleStep *step, const Fact *facts)
     const char *path = "listed path";
     node_add_text(step->tail, "as", path);
     Node *entries = kettle_add_entries(step);
-    for (const Fact *fact = facts; fact->name; fact++) {
-        Node *entry = node_add(entries, NULL, NODE_MAP);
-        node_add_text(entry, "name", fact->name);
-        if (fact->function)
-            node_add_printf(entry, "expr", "%s(%s)", fact->function, kettle_column(step, path));
-        else
-            node_add_text(entry, "expr", "'file:///'");
-        if (fact->is_text)
-            node_add_int(entry, "length", TEXT_LENGTH);
-        node_add_bool(entry, "beside", true);
-    }
+    for (const Fact *fact = facts; fact->name; fact++)
+        kettle_append_file_fact(entries, fact->name, fact->function, kettle_column(step, path),
+                                fact->is_text ? TEXT_LENGTH : 0);
     kettle_add(step, "drop", path);
     const char *number = kettle_get_template(step, step->settings, "rownum_field");
     if (setting_is_on(step->settings, "rownum"))
@@ -124,21 +116,16 @@ void
 kettle_lower_file_exists(KettleStep *step)
 {
     const Setting *settings = step->settings;
-    const char *path = kettle_cast(
-        step, kettle_column(step, kettle_get(step, settings, "filenamefield")), JAVA_STRING);
-    const char *names[] = {kettle_get_template(step, settings, "resultfieldname"),
-                           kettle_get_template(step, settings, "filetypefieldname")};
-    const char *exprs[] = {arena_printf(step->arena, "coalesce(file_exists(%s), false)", path),
-                           arena_printf(step->arena, "file_type(%s)", path)};
-    if (!names[0])
+    const char *path =
+        kettle_cast(step, kettle_column_at(step, settings, "filenamefield"), JAVA_STRING);
+    const char *result = kettle_get_template(step, settings, "resultfieldname");
+    const char *type = kettle_get_template(step, settings, "filetypefieldname");
+    if (!result)
         kettle_refuse(step, "it names no result field");
     Node *entries = kettle_add_entries(step);
-    for (int i = 0; i <= setting_is_on(settings, "includefiletype") && names[i]; i++) {
-        Node *entry = node_add(entries, NULL, NODE_MAP);
-        node_add_text(entry, "name", names[i]);
-        node_add_text(entry, "expr", exprs[i]);
-        node_add_bool(entry, "beside", true);
-    }
+    kettle_append(entries, result, KETTLE_FILL(step, "coalesce(file_exists($1), false)", path));
+    if (setting_is_on(settings, "includefiletype") && type)
+        kettle_append(entries, type, KETTLE_FILL(step, "file_type($1)", path));
 }
 
 void

@@ -29,8 +29,7 @@ add_candidates(Matching *matching, const TextList *values)
     KettleStep *step = matching->step;
     Node *select = kettle_add_aside(step, "select", NULL,
                                     kettle_info_input(step, setting_text(step->settings, "from")));
-    Node *columns = node_get(select, "select");
-    columns->kind = NODE_LIST;
+    Node *columns = kettle_main(select, NODE_LIST);
     for (int i = -1; i < values->count; i++) {
         Node *column = node_add(columns, NULL, NODE_MAP);
         node_add_text(column, "column",

@@ -30,18 +30,17 @@ static const struct {
 typedef struct {
     KettleStep *step;
     bool in_memory, all_rows;
-    TextList names; /* of the output, so far */
+    Schema output; /* its names, so far */
     Node *calls, *finishes;
 } Grouping;
 
 static const char *
 free_name(Grouping *grouping, const char *wanted)
 {
-    Schema taken = {0};
-    for (int i = 0; i < grouping->names.count; i++)
-        schema_add(grouping->step->arena, &taken, grouping->names.items[i], TYPE_OF(TYPE_NULL));
-    return *LIST_ADD(grouping->step->arena, &grouping->names) =
-               schema_free_name(grouping->step->arena, &taken, wanted ? wanted : "");
+    Arena *arena = grouping->step->arena;
+    const char *name = schema_free_name(arena, &grouping->output, wanted ? wanted : "");
+    schema_add(arena, &grouping->output, name, TYPE_OF(TYPE_NULL));
+    return name;
 }
 
 static bool
@@ -92,8 +91,7 @@ add_aggregate(Grouping *grouping, const Setting *field, TextList *samples)
     bool inherits =
         grouping->in_memory ? adds : grouping->all_rows && !text_equal(type, "COUNT_ANY");
     if (inherits && grouping->in_memory) { /* the subject itself is gone by then */
-        const char *sample = kettle_private_name(step, "subject", samples->count);
-        *LIST_ADD(step->arena, samples) = sample;
+        const char *sample = kettle_private_column(step, samples, "subject");
         node_add_printf(grouping->calls, sample, "first(%s) filter (where false)", column);
         column = kettle_column(step, sample);
     }
@@ -105,14 +103,16 @@ lower(KettleStep *step, bool in_memory)
 {
     kettle_refuse_switches(
         step, "KETTLE_AGGREGATION_ALL_NULLS_ARE_ZERO KETTLE_AGGREGATION_MIN_NULL_IS_VALUED");
-    Grouping grouping = {step, in_memory, !in_memory && setting_is_on(step->settings, "all_rows"),
-                         kettle_names(step, "group/field", "name")};
+    Grouping grouping = {step, in_memory, !in_memory && setting_is_on(step->settings, "all_rows")};
+    TextList keys = kettle_names(step, "group/field", "name");
     Node *marks = kettle_add_entries(step);
-    for (int i = 0; i < grouping.names.count; i++)
-        kettle_mark_key(step, marks, grouping.names.items[i], in_memory ? ", false" : "");
+    for (int i = 0; i < keys.count; i++) {
+        kettle_mark_key(step, marks, keys.items[i], in_memory ? ", false" : "");
+        schema_add(step->arena, &grouping.output, keys.items[i], TYPE_OF(TYPE_NULL));
+    }
     const char *type = grouping.all_rows ? "window" : "group";
     Node *group = kettle_add(step, type, NULL);
-    kettle_add_list(group, type, &grouping.names);
+    kettle_add_list(group, type, &keys);
     node_add_bool(group, "neighbours", !in_memory);
     node_add_bool(group, "sum_in_order", true);
     node_add_bool(group, "truncate_average", true);

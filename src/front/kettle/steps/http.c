@@ -32,13 +32,9 @@ add_pairs(KettleStep *step, Node *request, const char *key, const char *path, co
 static void
 add_timeout(KettleStep *step, Node *request, const char *first, const char *second)
 {
-    Setting one = {.arena = step->arena,
-                   .text = kettle_value(step->file, setting_text(step->settings, first))};
-    Setting other = {.arena = step->arena,
-                     .text = kettle_value(step->file, setting_text(step->settings, second))};
-    int64_t most = MAX(setting_int(&one, "", 0), setting_int(&other, "", 0));
-    node_add_int(request, "timeout_ms",
-                 setting_int(&one, "", 0) > 0 ? MIN(most, INT32_MAX) : 3600000);
+    int64_t one = kettle_number(step->file, step->settings, first, 0);
+    int64_t other = kettle_number(step->file, step->settings, second, 0);
+    node_add_int(request, "timeout_ms", one > 0 ? MIN(MAX(one, other), INT32_MAX) : 3600000);
 }
 
 static Node *

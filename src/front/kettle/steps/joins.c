@@ -32,7 +32,7 @@ lookup_default(KettleStep *step, const Setting *value)
     JavaType type = java_type_parse(setting_text(value, "type"));
     int64_t number = 0;
     if (type == JAVA_BOOLEAN)
-        return text_equal_nocase(text, "Y") || text_equal_nocase(text, "true") ? "true" : "false";
+        return text_is_among_nocase(text, "Y true") ? "true" : "false";
     if (!text)
         return NULL;
     if (type == JAVA_INTEGER)
@@ -187,9 +187,10 @@ kettle_lower_join_rows(KettleStep *step)
     TextList inputs = {0};
     for (int pass = 0; pass < 2; pass++) {
         for (int i = 0; i < step->in.count; i++) {
-            const KettleHop *hop = step->in.items[i];
+            KettleHop *hop = step->in.items[i]; /* each copy of a step is an input of its own */
+            hop->is_taken = true;
             if (hop->reference && text_equal_nocase(hop->from->name, main) == !pass)
-                *LIST_ADD(step->arena, &inputs) = kettle_info_input(step, hop->from->name);
+                *LIST_ADD(step->arena, &inputs) = hop->reference;
         }
     }
     kettle_continue_from(step, inputs.items[0]);

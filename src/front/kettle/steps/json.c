@@ -38,9 +38,7 @@ kettle_lower_json_output(KettleStep *step)
     const Setting *settings = step->settings;
     setting_ignore(
         settings, "addtoresult file/create_parent_folder file/DoNotOpenNewFileInit file/haspartno");
-    Setting count = {.arena = step->arena,
-                     .text = kettle_value(step->file, setting_text(settings, "nrRowsInBloc"))};
-    int64_t rows = setting_int(&count, "", 0);
+    int64_t rows = kettle_number(step->file, settings, "nrRowsInBloc", 0);
     const char *name = kettle_get_template(step, settings, "outputValue");
     bool only_writes = setting_is(settings, "operation_type", "writetofile");
     bool writes = only_writes || setting_is(settings, "operation_type", "both");
@@ -53,12 +51,8 @@ kettle_lower_json_output(KettleStep *step)
         setting_ignore(settings, "file encoding");
         return;
     }
-    const char *path = kettle_markup_path(step);
+    const char *path = kettle_markup_path(step, rows > 0 ? "_{}" : NULL);
     bool splits = rows > 0 && !text_equal(path, "-");
-    if (splits) {
-        const char *ending = setting_text(settings, "file/extention") ? strrchr(path, '.') : "";
-        path = kettle_printf(step, "%.*s_{}%s", (int)(strlen(path) - strlen(ending)), path, ending);
-    }
     Node *writer = kettle_add(step, "write_text", path);
     node_add_text(node_add(writer, "columns", NODE_LIST), NULL, name);
     node_add_text(writer, "newline", "none");

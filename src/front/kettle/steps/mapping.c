@@ -15,7 +15,6 @@ typedef struct {
 } Inlet;
 
 struct KettleMapping {
-    KettleStep *caller;
     LIST(Inlet) inlets;
     int depth;
 };
@@ -33,8 +32,7 @@ renamed(KettleStep *step, const char *reference, const Setting *definition, cons
         if (!from || !to || text_equal(from, to))
             continue;
         added = added ? added : kettle_add_aside(step, "rename", NULL, reference);
-        added->child.items[0]->kind = NODE_MAP;
-        node_add_text(added->child.items[0], from, to);
+        node_add_text(kettle_main(added, NODE_MAP), from, to);
     }
     if (added && if_present)
         node_add_bool(added, "if_present", true);
@@ -101,7 +99,8 @@ kettle_lower_mapping_input(KettleStep *step)
     }
     if (!references.count) { /* on its own, it stands for rows that only a caller knows */
         Node *added = kettle_add(step, mapping ? "values" : "previous_rows", NULL);
-        added->child.items[0]->kind = mapping ? NODE_LIST : NODE_NULL;
+        if (mapping)
+            kettle_main(added, NODE_LIST);
         Node *columns = node_add(added, "columns", NODE_LIST);
         for (int i = 0; i < fields.count; i++) {
             KettleField field = kettle_field_read(step, fields.items[i]);
@@ -113,8 +112,7 @@ kettle_lower_mapping_input(KettleStep *step)
     setting_ignore(step->settings, "fields");
     if (!sorts)
         return;
-    Node *select = kettle_add(step, "select", NULL), *names = select->child.items[0];
-    names->kind = NODE_LIST;
+    Node *select = kettle_add(step, "select", NULL), *names = kettle_main(select, NODE_LIST);
     for (int i = 0; i < fields.count; i++)
         node_add_text(names, NULL, kettle_get(step, fields.items[i], "name"));
     node_add_bool(select, "others", true);
@@ -216,7 +214,7 @@ connect_outlets(KettleStep *step, const KettleFile *child, const KettleMapping *
     }
     if (!main) {
         Node *nothing = kettle_add_aside(step, "values", NULL, NULL);
-        nothing->child.items[0]->kind = NODE_LIST;
+        kettle_main(nothing, NODE_LIST);
         main = kettle_reference(step, nothing, NULL);
     }
     kettle_continue_from(step, main);
@@ -243,7 +241,7 @@ void
 kettle_lower_mapping(KettleStep *step)
 {
     KettleFile *file = step->file;
-    KettleMapping mapping = {step, .depth = file->mapping ? file->mapping->depth + 1 : 1};
+    KettleMapping mapping = {.depth = file->mapping ? file->mapping->depth + 1 : 1};
     const char *path = kettle_child_path(file, step->settings, ".ktr");
     Error err;
     if (!path || mapping.depth > LIMIT_PIPELINE_DEPTH || file->runaway) {

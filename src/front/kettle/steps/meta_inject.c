@@ -1,7 +1,6 @@
 /* MetaInject: one call of a template, with the rows of its inputs as lists of values (inject.h). */
 #include "base/file.h"
-#include "expr/expr.h"
-#include "front/kettle/fields.h"
+#include "front/kettle/compute.h"
 #include "front/kettle/header.h"
 #include "front/kettle/inject.h"
 
@@ -35,7 +34,7 @@ add_values(KettleStep *step, const Setting *template, Node *params, Node *lists)
         if (template)
             kettle_inject_check(step->file, step->name, template, target, key);
         if (!source) {
-            node_add_text(params, name, expr_quote_text(step->arena, field ? field : ""));
+            node_add_text(params, name, kettle_quote(step, field));
             continue;
         }
         Node *list = node_add(lists, NULL, NODE_MAP);
@@ -50,7 +49,7 @@ add_step_name(KettleStep *step, Node *params, const char *variable, const char *
 {
     const char *name = kettle_get(step, step->settings, tag);
     if (name)
-        node_add_text(params, variable, expr_quote_text(step->arena, name));
+        node_add_text(params, variable, kettle_quote(step, name));
 }
 
 void
@@ -79,11 +78,11 @@ kettle_lower_meta_inject(KettleStep *step)
     for (int i = 0; i < fields.count; i++) {
         const Setting *each = fields.items[i];
         kettle_field_add(
-            columns, &(KettleField){
-                         .name = kettle_get(step, each, "source_output_field_name"),
-                         .type = java_type_parse(setting_text(each, "source_output_field_type")),
-                         .length = (int)setting_int(each, "source_output_field_length", -1),
-                         .precision = (int)setting_int(each, "source_output_field_precision", -1)});
+            columns,
+            &(KettleField){.name = kettle_get(step, each, "source_output_field_name"),
+                           .type = java_type_parse(setting_text(each, "source_output_field_type")),
+                           .length = kettle_size_read(each, "source_output_field_length"),
+                           .precision = kettle_size_read(each, "source_output_field_precision")});
     }
     kettle_continue_from(step, kettle_reference(step, call, "rows"));
     setting_ignore(settings, "mappings stream_target_step");

@@ -1,6 +1,5 @@
 /* MongoDbInput and MongoDbOutput, as read_mongo and write_mongo. */
 #include "front/kettle/compute.h"
-#include "front/kettle/fields.h"
 #include "front/kettle/password.h"
 
 /* The two types spell these tags differently. */

@@ -1,6 +1,5 @@
 /* Steps that pass rows, files and variables between the entries of a job. */
-#include "expr/expr.h"
-#include "front/kettle/fields.h"
+#include "front/kettle/compute.h"
 #include "front/kettle/reach.h"
 
 void
@@ -41,13 +40,9 @@ kettle_lower_files_from_result(KettleStep *step)
         {"origin", "origin"},          {"comment", "cast(null as text)"},
         {"timestamp", "now()"}};
     kettle_add(step, "previous_files", NULL);
-    Node *entries = kettle_add_entries(step),
-         *names = kettle_add(step, "select", NULL)->child.items[0];
-    names->kind = NODE_LIST;
+    Node *entries = kettle_add_entries(step), *names = kettle_add_listing(step, "select");
     for (size_t i = 0; i < COUNT_OF(computed); i++) {
-        Node *entry = node_add(entries, NULL, NODE_MAP);
-        node_add_text(entry, "name", computed[i].name);
-        node_add_text(entry, "expr", computed[i].value);
+        kettle_set(entries, computed[i].name, computed[i].value);
         node_add_text(names, NULL, computed[i].name);
     }
 }
@@ -55,13 +50,12 @@ kettle_lower_files_from_result(KettleStep *step)
 void
 kettle_lower_set_variable(KettleStep *step)
 {
-    Node *list = kettle_add(step, "set", NULL)->child.items[0];
-    list->kind = NODE_LIST;
+    Node *list = kettle_add_listing(step, "set");
     bool formats = setting_is_on(step->settings, "use_formatting");
     SettingList fields = setting_list(step->settings, "fields/field");
     for (int i = 0; i < fields.count; i++) {
         const Setting *field = fields.items[i];
-        const char *column = kettle_column(step, kettle_get(step, field, "field_name"));
+        const char *column = kettle_column_at(step, field, "field_name");
         Node *variable = node_add(list, NULL, NODE_MAP);
         if (!node_add_text(variable, "name", kettle_get(step, field, "variable_name")))
             kettle_refuse(step, "a variable has no name");
@@ -81,8 +75,7 @@ variable_text(KettleStep *step, const Setting *field)
     bool is_folder = str_starts_with(name, STR("${Internal.")) &&
                      (str_ends_with(name, STR(".Filename.Directory")) ||
                       str_ends_with(name, STR(".Current.Directory")));
-    return expr_quote_text(step->arena,
-                           arena_printf(step->arena, "%s%s", is_folder ? "file://" : "", text));
+    return kettle_quote(step, kettle_printf(step, "%s%s", is_folder ? "file://" : "", text));
 }
 
 /* A field with no length of its own gets that of the longest value. */
@@ -92,10 +85,11 @@ kettle_lower_get_variable(KettleStep *step)
     kettle_start_with_one_row(step);
     SettingList fields = setting_list(step->settings, "fields/field");
     Node *entries = kettle_add_entries(step), *lengths = NULL;
-    Buf longest = {0};
+    TextList each = {0};
     for (int i = 0; i < fields.count; i++)
-        buf_printf(&longest, "%slength(%s)", i ? ", " : "", variable_text(step, fields.items[i]));
-    const char *length = buf_finish(&longest, step->arena);
+        *LIST_ADD(step->arena, &each) =
+            KETTLE_FILL(step, "length($1)", variable_text(step, fields.items[i]));
+    const char *length = kettle_join(step, &each, ", ");
     for (int i = 0; i < fields.count; i++) {
         KettleField field = kettle_field_read(step, fields.items[i]);
         field.type = field.type ? field.type : JAVA_STRING;
@@ -105,9 +99,8 @@ kettle_lower_get_variable(KettleStep *step)
             field.type == JAVA_TIMESTAMP)
             continue;
         lengths = lengths ? lengths : kettle_add_entries(step);
-        Node *entry = node_add(lengths, NULL, NODE_MAP);
-        node_add_text(entry, "name", field.name);
-        node_add_printf(entry, "expr", "java_length(%s, greatest(0, %s))",
-                        kettle_column(step, field.name), length);
+        kettle_set(lengths, field.name,
+                   KETTLE_FILL(step, "java_length($1, greatest(0, $2))",
+                               kettle_column(step, field.name), length));
     }
 }

@@ -1,16 +1,7 @@
 /* SelectValues: its three tabs in turn, as select, drop, and compute with rename. */
-#include "expr/expr.h"
-#include "front/kettle/fields.h"
+#include "front/kettle/compute.h"
 
 enum { SIZE_KEPT = -2 };
-
-static Node *
-add_list_step(KettleStep *step, const char *type)
-{
-    Node *list = kettle_add(step, type, NULL)->child.items[0];
-    list->kind = NODE_LIST;
-    return list;
-}
 
 static const char *
 name_of(KettleStep *step, const Setting *field)
@@ -32,14 +23,6 @@ with_sizes(KettleStep *step, const char *expr, const Setting *field)
 }
 
 static void
-add_entry(Node *entries, const char *name, const char *expr)
-{
-    Node *entry = node_add(entries, NULL, NODE_MAP);
-    node_add_text(entry, "name", name);
-    node_add_text(entry, "expr", expr);
-}
-
-static void
 add_choice(Node *choices, const char *name, const char *as)
 {
     if (!as) {
@@ -54,7 +37,7 @@ add_choice(Node *choices, const char *name, const char *as)
 static void
 lower_select(KettleStep *step, SettingList fields, bool keeps_others)
 {
-    Node *choices = add_list_step(step, "select"), *entries = NULL;
+    Node *choices = kettle_add_listing(step, "select"), *entries = NULL;
     if (keeps_others) {
         node_add_bool(step->tail, "others", true);
         node_add_bool(step->tail, "sort_others", true);
@@ -67,8 +50,8 @@ lower_select(KettleStep *step, SettingList fields, bool keeps_others)
         const char *sized = with_sizes(step, column, fields.items[i]);
         if (sized == column)
             continue;
-        entries = entries ? entries : add_list_step(step, "compute");
-        add_entry(entries, as ? as : name, sized);
+        entries = entries ? entries : kettle_add_entries(step);
+        kettle_set(entries, as ? as : name, sized);
     }
 }
 
@@ -94,8 +77,7 @@ converted(KettleStep *step, const Setting *change, JavaType type)
     const char *expr = kettle_column(step, name_of(step, change)), *arguments = "", *needed = NULL;
     for (size_t i = 0; i < COUNT_OF(tags); i++) {
         const char *text = kettle_get(step, change, tags[i]);
-        arguments = arena_printf(step->arena, "%s, %s", arguments,
-                                 expr_quote_text(step->arena, text ? text : ""));
+        arguments = arena_printf(step->arena, "%s, %s", arguments, kettle_quote(step, text));
         needed = text ? arguments : needed;
     }
     if (needed)
@@ -111,7 +93,7 @@ converted(KettleStep *step, const Setting *change, JavaType type)
 static void
 lower_changes(KettleStep *step, SettingList changes)
 {
-    Node *entries = add_list_step(step, "compute"), *renames = NULL;
+    Node *entries = kettle_add_entries(step), *renames = NULL;
     kettle_errors_from(step, step->tail, "SELECT001");
     for (int i = 0; i < changes.count; i++) {
         const Setting *change = changes.items[i];
@@ -123,10 +105,10 @@ lower_changes(KettleStep *step, SettingList changes)
                           "converting to Binary in another encoding than UTF-8 is not supported");
         setting_ignore(change, "storage_type");
         add_date_rules(step, entries, change, type);
-        add_entry(entries, name, with_sizes(step, converted(step, change, type), change));
+        kettle_set(entries, name, with_sizes(step, converted(step, change, type), change));
         if (!as || text_equal(as, name))
             continue;
-        renames = renames ? renames : add_list_step(step, "rename");
+        renames = renames ? renames : kettle_add_listing(step, "rename");
         add_choice(renames, name, as);
     }
 }
@@ -142,7 +124,7 @@ kettle_lower_select_values(KettleStep *step)
         kettle_refuse(step, "it selects, removes and changes nothing");
     if (selected.count)
         lower_select(step, selected, keeps_others);
-    Node *names = removed.count ? add_list_step(step, "drop") : NULL;
+    Node *names = removed.count ? kettle_add_listing(step, "drop") : NULL;
     for (int i = 0; i < removed.count; i++)
         node_add_text(names, NULL, name_of(step, removed.items[i]));
     if (changed.count)

@@ -116,8 +116,7 @@ operated(KettleStep *step, const Setting *field)
     for (size_t i = 0; i < COUNT_OF(operations);) {
         const char *name = operations[i].setting;
         const char *choice = setting_text_or(field, name, "none");
-        bool is_known = text_equal_nocase(choice, "none") || text_equal_nocase(choice, "no") ||
-                        text_equal_nocase(choice, "n");
+        bool is_known = text_is_among_nocase(choice, "none no n");
         for (; i < COUNT_OF(operations) && !strcmp(operations[i].setting, name); i++) {
             if (!text_equal_nocase(choice, operations[i].choice))
                 continue;

@@ -1,6 +1,5 @@
 /* SystemInfo: times, arguments and facts about the run. Weeks start on Sunday, as in en_US. */
-#include "expr/expr.h"
-#include "front/kettle/fields.h"
+#include "front/kettle/compute.h"
 #include "front/kettle/log_tables.h"
 
 #include <limits.h>
@@ -12,13 +11,11 @@ typedef struct {
     const char *expr;
 } Fact;
 
-#define NOW "from_epoch_ms(epoch_ms(now()))"
-
 static const Fact facts[] = {
-    {"system date (variable)", JAVA_DATE, NOW},
-    {"system date (fixed)", JAVA_DATE, NOW},
+    {"system date (variable)", JAVA_DATE, KETTLE_NOW},
+    {"system date (fixed)", JAVA_DATE, KETTLE_NOW},
     {"start date range", JAVA_DATE, LOG_EPOCH},
-    {"end date range", JAVA_DATE, NOW},
+    {"end date range", JAVA_DATE, KETTLE_NOW},
     {"copy of step", JAVA_INTEGER, "${Internal.Step.CopyNr}"},
     {"batch ID", JAVA_INTEGER, "0"},
     {"transformation name", JAVA_STRING, "'${Internal.Transformation.Name}'"},
@@ -26,8 +23,8 @@ static const Fact facts[] = {
      "'${Internal.Transformation.Filename.Directory}/${Internal.Transformation.Filename.Name}'"},
     {"kettle version", JAVA_STRING, "'${Internal.Kettle.Version}'"},
     {"previous result is stopped", JAVA_BOOLEAN, "false"},
-    {"previous result nr errors", JAVA_INTEGER,
-     "0"}, /* Kettle clears them before it starts a child */
+    /* Kettle clears them before it starts a child. */
+    {"previous result nr errors", JAVA_INTEGER, "0"},
 };
 
 /* What a log table gives in their place. */
@@ -90,12 +87,12 @@ find_fact(KettleStep *step, const char *code)
         return (Fact){
             code, JAVA_STRING,
             given(step, arena_printf(step->arena, "arg.%s", code + strlen(argument_prefix)), "")};
-    const char *variable = pairs_get(&(PairList){(Pair *)previous, COUNT_OF(previous)}, code);
+    const char *variable = KETTLE_LOOK_UP(previous, code);
     if (variable)
         return (Fact){code, variable == previous[0].value ? JAVA_BOOLEAN : JAVA_INTEGER,
                       given(step, variable, "0")};
     if (str_starts_with(str_of(code), STR("Hostname")) && gethostname(host, sizeof host) == 0)
-        return (Fact){code, JAVA_STRING, expr_quote_text(step->arena, host)};
+        return (Fact){code, JAVA_STRING, kettle_quote(step, host)};
     return (Fact){code, JAVA_DATE, period_bound(step->arena, code)};
 }
 

@@ -8,15 +8,11 @@ static bool
 only_tables_follow(const KettleStep *step, int depth)
 {
     enum { MOST_DEPTH = 8 };
-    static const char *const types[] = {"TableOutput", "InsertUpdate",     "Update",
-                                        "Delete",      "DBLookup",         "DimensionLookup",
-                                        "Dummy",       "CombinationLookup"};
+    static const char types[] =
+        "TableOutput InsertUpdate Update Delete DBLookup DimensionLookup CombinationLookup Dummy";
     for (int i = 0; i < step->out.count; i++) {
         const KettleStep *next = step->out.items[i]->to;
-        bool known = false;
-        for (size_t j = 0; j < COUNT_OF(types); j++)
-            known |= text_equal_nocase(next->type, types[j]);
-        if (!known || depth == MOST_DEPTH || next->in.count > 1 ||
+        if (!text_is_among_nocase(next->type, types) || depth == MOST_DEPTH || next->in.count > 1 ||
             setting_is_on(next->settings, "crc") || !only_tables_follow(next, depth + 1))
             return false;
     }

@@ -1,6 +1,6 @@
 /* CsvInput, TextFileInput and FixedInput, as read_csv with each one's conventions. */
 #include "data/cast.h"
-#include "front/kettle/fields.h"
+#include "front/kettle/compute.h"
 #include "front/kettle/file_server.h"
 #include "front/kettle/files.h"
 
@@ -158,6 +158,7 @@ kettle_lower_fixed_input(KettleStep *step)
     Node *reader = add_reader(step, "skip-empty");
     node_add_text(node_add(reader, "files", NODE_LIST), NULL, path);
     node_add_bool(reader, "fixed_width", true);
+    node_add_bool(reader, "byte_widths", true);
     node_add_bool(reader, "header", false);
     node_add_int(reader, "header_lines", setting_is_on(settings, "header"));
     if (setting_is_on(settings, "lazy_conversion") && feeds_only_text_files(step))
@@ -307,7 +308,7 @@ add_text_layout(KettleStep *step, Node *reader)
     bool is_fixed = setting_is(settings, "file/type", "Fixed");
     const char *escape = kettle_get_template(step, settings, "escapechar");
     if (is_fixed && setting_is(settings, "length", "Bytes") && setting_text(settings, "encoding"))
-        kettle_refuse(step, "fixed widths in bytes are not supported");
+        node_add_bool(reader, "byte_widths", true);
     setting_ignore(settings, "length separator enclosure enclosure_breaks format nr_wraps "
                              "nr_lines_per_page nr_lines_doc_header");
     if (is_fixed) {

@@ -62,10 +62,7 @@ static int64_t
 rows_per_file(KettleStep *step)
 {
     const Setting *settings = step->settings;
-    Setting resolved = {.arena = step->arena,
-                        .text =
-                            kettle_value(step->file, setting_text(settings, "file/splitevery"))};
-    int64_t lines = setting_int(&resolved, "", 0);
+    int64_t lines = kettle_number(step->file, settings, "file/splitevery", 0);
     int64_t rows = lines - setting_is_on(settings, "header") - setting_is_on(settings, "footer");
     return lines > 0 ? MAX(rows, 1) : 0;
 }

@@ -44,7 +44,7 @@ add_event_source(KettleStep *step, Node *reader)
     if (setting_is_on(settings, "sourceFromInput"))
         node_add_text(reader, "column", column ? column : "");
     else if (kettle_has_input(step))
-        kettle_files_from_field(reader, path, false);
+        kettle_files_from_field(reader, path, true);
     else if (path)
         node_add_text(reader, "path", path);
     else
@@ -61,8 +61,9 @@ included_name(KettleStep *step, const char *tag)
     return setting_is_on(step->settings, kettle_printf(step, "include%sField", tag)) ? name : NULL;
 }
 
-void
-kettle_lower_xml_input_stream(KettleStep *step)
+/* The reader gives the facts under private names, since the file and the row number go first. */
+static void
+add_event_facts(KettleStep *step, Node *reader, TextList *own)
 {
     static const char *const facts[][3] = {{"DataTypeNumeric", "code", "int"},
                                            {"DataTypeDescription", "kind", "text"},
@@ -75,44 +76,62 @@ kettle_lower_xml_input_stream(KettleStep *step)
                                            {"XmlParentPath", "parent_path", "text"},
                                            {"XmlDataName", "name", "text"},
                                            {"XmlDataValue", "value", "text"}};
-    const Setting *settings = step->settings;
-    setting_ignore(settings, "addResultFile defaultStringLen");
-    Node *reader = kettle_add(step, "xml_events", NULL),
-         *columns = node_add(reader, "columns", NODE_LIST);
-    add_event_source(step, reader);
-    node_add_bool(reader, "trim", setting_is_on(settings, "enableTrim"));
-    node_add_bool(reader, "namespaces", setting_is_on(settings, "enableNamespaces"));
-    const char *file = included_name(step, "Filename"), *number = included_name(step, "RowNumber");
-    TextList order = {0};
-    if (file) {
-        kettle_add_file_column(step, file, 256);
-        *LIST_ADD(step->arena, &order) = file;
-    }
-    if (number) {
-        kettle_add_row_number(step, number, true);
-        *LIST_ADD(step->arena, &order) = number;
-    }
+    Node *columns = node_add(reader, "columns", NODE_LIST), *entries = kettle_add_entries(step);
     for (size_t i = 0; i < COUNT_OF(facts); i++) {
         const char *name = included_name(step, facts[i][0]);
         if (!name)
             continue;
+        const char *read = kettle_private_column(step, own, "fact");
         Node *column = node_add(columns, NULL, NODE_MAP);
-        node_add_text(column, "name", name);
+        node_add_text(column, "name", read);
         node_add_text(column, "type", facts[i][2]);
         node_add_text(column, "path", facts[i][1]);
-        *LIST_ADD(step->arena, &order) = name;
+        kettle_append(entries, name, kettle_column(step, read));
     }
-    Node *kept = kettle_add_listing(step, "select");
-    for (int i = 0; i < order.count; i++)
-        node_add_text(kept, NULL, order.items[i]);
-    int64_t skipped = setting_int(settings, "nrRowsToSkip", 0),
-            limit = setting_int(settings, "rowLimit", 0);
-    if (skipped > 0 || limit > 0)
-        node_add_int(kettle_add(step, "limit",
-                                kettle_printf(step, "%lld",
-                                              (long long)(limit > 0 ? MAX(limit - skipped, 0)
-                                                                    : INT64_MAX / 2))),
-                     "skip", MAX(skipped, 0));
+}
+
+static void
+add_event_limit(KettleStep *step)
+{
+    int64_t skipped = kettle_number(step->file, step->settings, "nrRowsToSkip", 0);
+    int64_t limit = kettle_number(step->file, step->settings, "rowLimit", 0);
+    if (skipped <= 0 && limit <= 0)
+        return;
+    if (kettle_has_input(step))
+        kettle_refuse(step, "skipping or limiting the rows of several documents is not supported");
+    skipped = MAX(skipped, 0);
+    int64_t rows = limit > 0 ? MAX(limit - skipped, 0) : INT64_MAX / 2;
+    node_add_int(kettle_add(step, "limit", kettle_printf(step, "%lld", (long long)rows)), "skip",
+                 skipped);
+}
+
+/* Each event follows the fields of the row that brought its document. */
+void
+kettle_lower_xml_input_stream(KettleStep *step)
+{
+    const Setting *settings = step->settings;
+    setting_ignore(settings, "addResultFile defaultStringLen");
+    const char *file = included_name(step, "Filename"), *number = included_name(step, "RowNumber");
+    TextList own = {0};
+    const char *document =
+        number && kettle_has_input(step) ? kettle_private_column(step, &own, "document") : NULL;
+    if (document)
+        kettle_add_row_number(step, document, false);
+    Node *reader = kettle_add(step, "xml_events", NULL);
+    add_event_source(step, reader);
+    node_add_bool(reader, "trim", setting_is_on(settings, "enableTrim"));
+    node_add_bool(reader, "namespaces", setting_is_on(settings, "enableNamespaces"));
+    if (file)
+        kettle_add_file_column(step, file, 256);
+    if (number)
+        kettle_add_row_number(step, number, false);
+    if (document) {
+        node_add_text(step->tail, "by", document);
+        node_add_bool(step->tail, "neighbours", true);
+    }
+    add_event_facts(step, reader, &own);
+    kettle_add_drop(step, &own);
+    add_event_limit(step);
 }
 
 void
@@ -120,7 +139,7 @@ kettle_lower_xml_output(KettleStep *step)
 {
     const Setting *settings = step->settings;
     setting_ignore(settings, "file/add_to_result_filenames");
-    Node *writer = kettle_add(step, "write_xml", kettle_markup_path(step));
+    Node *writer = kettle_add(step, "write_xml", kettle_markup_path(step, NULL));
     node_add_text(writer, "encoding", kettle_get_template(step, settings, "encoding"));
     node_add_text(writer, "root", kettle_get(step, settings, "xml_main_element"));
     node_add_text(writer, "row", kettle_get(step, settings, "xml_repeat_element"));
@@ -189,8 +208,7 @@ kettle_lower_xml_join(KettleStep *step)
     const char *compared = kettle_column_at(step, settings, "joinCompareField");
     if (setting_is_on(settings, "complexJoin")) {
         Node *keyed = kettle_add_aside(step, "compute", NULL, elements),
-             *entries = keyed->child.items[0];
-        entries->kind = NODE_LIST;
+             *entries = kettle_main(keyed, NODE_LIST);
         key = kettle_private_name(step, "key", 0);
         kettle_set(entries, key, KETTLE_FILL(step, "java_string($1)", compared));
         elements = kettle_reference(step, keyed, NULL);
