@@ -1,6 +1,6 @@
 // The shapes of docs/api.md.
 
-export type OptionKind =
+type OptionKind =
   | 'text'
   | 'column'
   | 'path'
@@ -59,6 +59,7 @@ export interface ProjectFile {
   modified: number;
   kind: FileKind;
 }
+export const isRunnable = ({ kind }: { kind: FileKind }): boolean => kind !== 'data' && kind !== 'other';
 export interface FileText {
   path: string;
   text: string;
@@ -95,7 +96,7 @@ export interface Rows {
   truncated: boolean;
 }
 
-export interface DiagramStep {
+interface DiagramStep {
   name: string;
   type: string;
   index: number;
@@ -107,7 +108,7 @@ export interface DiagramStep {
   columns: Column[] | null;
   ports: { name: string; columns: Column[] | null }[];
 }
-export interface DiagramHop {
+interface DiagramHop {
   from: string;
   to: string;
   port: string | null;
@@ -170,7 +171,7 @@ export interface LiveHop {
   port: string | null;
   rows: number;
 }
-export interface Live {
+interface Live {
   seconds: number;
   steps: LiveStep[];
   hops: LiveHop[];

@@ -107,7 +107,7 @@ const GROUP_ICONS: Record<Group, icons.LucideIcon> = {
 
 export const UNLISTED = 99;
 
-export interface Look {
+interface Look {
   group: Group;
   Icon: icons.LucideIcon;
   /** Its place in the group; the best known come first. */

@@ -9,7 +9,7 @@ export interface Offers extends StepColumns {
   readOnly: boolean;
 }
 
-export const NO_OFFERS: Offers = {
+const NO_OFFERS: Offers = {
   input: [],
   side: [],
   output: [],

@@ -4,7 +4,7 @@ import { freeName } from './graph';
 import { shortList, toText, type Value } from './yaml';
 
 /** A member's name, or null for each element of an array. */
-export type Path = (string | null)[];
+type Path = (string | null)[];
 
 export interface Shape {
   path: Path;

@@ -8,7 +8,7 @@ import { textOf, type Values } from './yaml';
 const LISTS = ['columns', 'untracked', 'overwrite', 'key'] as const;
 export type Role = (typeof LISTS)[number] | 'id' | 'link';
 
-export interface StarColumn {
+interface StarColumn {
   name: string;
   role: Role;
   /** The input column, or the dimension's key, that fills it. */

@@ -2,7 +2,7 @@
 import { History } from 'lucide-react';
 import { type ReactNode, useState } from 'react';
 import { useFiles, useRuns } from '../api/queries';
-import type { Run } from '../api/types';
+import { isRunnable, type Run } from '../api/types';
 import { t } from '../i18n';
 import { compact, count, duration, moment } from '../i18n/format';
 import { href } from '../route';
@@ -79,7 +79,7 @@ function RunTable({ runs }: { runs: Run[] }): ReactNode {
 export function HistoryPage(): ReactNode {
   const [path, setPath] = useState('');
   const [limit, setLimit] = useState(PAGE_SIZE);
-  const runnable = useFiles().data?.files.filter(({ kind }) => kind !== 'data' && kind !== 'other') ?? [];
+  const runnable = useFiles().data?.files.filter(isRunnable) ?? [];
   return (
     <div className="page">
       <header>

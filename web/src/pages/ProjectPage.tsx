@@ -14,7 +14,7 @@ import {
 import { type ReactNode, useState } from 'react';
 import { request, withQuery } from '../api/client';
 import { refresh, useFiles, useInfo, useRuns } from '../api/queries';
-import type { FileKind, FileText, ProjectFile, Run } from '../api/types';
+import { type FileKind, type FileText, isRunnable, type ProjectFile, type Run } from '../api/types';
 import type { Group } from '../canvas/looks';
 import { drafts } from '../editor/drafts';
 import { type Phrase, t } from '../i18n';
@@ -84,9 +84,7 @@ function FileRow({
       <td className="muted">{moment(modified)}</td>
       <td className="muted number">{size(bytes)}</td>
       <td className="actions">
-        {kind !== 'data' && kind !== 'other' && (
-          <DeleteButton name={path} onDelete={() => deleteFile(path)} />
-        )}
+        {isRunnable({ kind }) && <DeleteButton name={path} onDelete={() => deleteFile(path)} />}
       </td>
     </tr>
   );

@@ -2,7 +2,7 @@
 import { type ReactNode, useState } from 'react';
 import { request } from '../api/client';
 import { refresh, useDiagram, useFiles, useInfo } from '../api/queries';
-import type { ScheduleSettings } from '../api/types';
+import { isRunnable, type ScheduleSettings } from '../api/types';
 import { t } from '../i18n';
 import { RunInputFields } from '../runs/RunInputFields';
 import { Dialog } from '../ui/Dialog';
@@ -74,7 +74,7 @@ export function ScheduleDialog({ schedule, prepare, onSaved, onClose }: Props): 
     isNew ? { cron: '0 2 * * *', timezone, missed: 'once', ...schedule } : schedule,
   );
   const change = (changes: Partial<ScheduleSettings>): void => setForm({ ...form, ...changes });
-  const runnable = useFiles().data?.files.filter(({ kind }) => kind !== 'data' && kind !== 'other') ?? [];
+  const runnable = useFiles().data?.files.filter(isRunnable) ?? [];
   const diagram = useDiagram(form.path ? { path: form.path } : undefined).data;
   const save = async (): Promise<void> => {
     await prepare?.();

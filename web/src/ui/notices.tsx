@@ -9,19 +9,16 @@ export function Empty({
   icon: Icon,
   title,
   hint,
-  children,
 }: {
   icon: LucideIcon;
   title: string;
   hint?: string;
-  children?: ReactNode;
 }): ReactNode {
   return (
     <div className="empty">
       <Icon />
       <h3>{title}</h3>
       {hint && <p>{hint}</p>}
-      {children}
     </div>
   );
 }
