@@ -100,7 +100,11 @@ install_duckdb() {
         mv "$kept.part" "$kept"
     fi
     # An unchanged header keeps its time, so that nothing is rebuilt.
-    diff -rq "$kept" .deps/duckdb >/dev/null 2>&1 || cp -rT --remove-destination "$kept" .deps/duckdb
+    install -C -D -m 644 -t .deps/duckdb "$kept/duckdb.h" "$kept/LICENSE"
+    cc -O1 -o .deps/bind_locally scripts/bind_locally.c
+    cp "$kept/libduckdb.so" .deps/libduckdb.part
+    .deps/bind_locally .deps/libduckdb.part
+    mv .deps/libduckdb.part .deps/duckdb/libduckdb.so
 }
 
 install_conda_peers() {
@@ -162,7 +166,7 @@ once() {
 }
 
 once packages packages.txt install_list packages.txt
-once duckdb /dev/null install_duckdb
+once duckdb scripts/bind_locally.c install_duckdb
 case ${1:-} in
 "") ;;
 web) once web web/package-lock.json install_web ;;
