@@ -76,5 +76,6 @@ CASES = [
          setup_sql=f"{TABLE}; ATTACH 'source.duckdb';"
                    "CREATE TABLE source.changes AS FROM $changes"),
     Case("read_changes", [STOCK], ["read_changes: stock\nincremental: id\nwatermark_name: copy"],
-         "FROM stock", reads=False, setup_sql=TABLE, share=0.3),
+         "CREATE TABLE marks AS SELECT max(id) FROM stock; FROM stock",
+         reads=False, setup_sql=TABLE, share=0.3),
 ]

@@ -1,15 +1,15 @@
 /* Bulk loads into DuckDB.
  *
  * Workers turn batches into parcels, which are in DuckDB's layout already. Parcels queue up in the
- * order sent, and one statement, INSERT ... SELECT * FROM samovar_feed(n), takes them from the
- * queue on a thread of its own. So DuckDB compresses and writes while the workers parse, and rows
- * keep their order. A small load never starts the thread: its statement runs when it is flushed.
- * A large one goes on, after its first row groups, as a relay (relay.h).
+ * order sent (queue.h), and one statement, INSERT ... SELECT * FROM samovar_feed(n), takes them
+ * from the queue on a thread of its own. So DuckDB compresses and writes while the workers parse,
+ * and rows keep their order. A small load never starts the thread: its statement runs when it is
+ * flushed. A large one goes on, after its first row groups, as a relay (relay.h).
  *
  * A connection runs one statement at a time. While one load's is running the others queue, and the
  * first whose queue is full ends that statement and starts its own. */
-#include "base/mem.h"
 #include "db/duckdb/connection.h"
+#include "db/duckdb/queue.h"
 #include "db/duckdb/relay.h"
 
 #define START_BYTES ((size_t)1 << 20)
@@ -17,21 +17,14 @@
 #define RELAY_BYTES ((size_t)16 << 20) /* of values; a relay takes some 10 ms to set up */
 #define TAKE_OVER_BYTES ((size_t)32 << 20)
 
+/* A parcel's contents are one of these for each column. */
 typedef struct {
     char *values;
     uint8_t *nulls;
 } ParcelColumn;
 
-typedef struct Parcel Parcel;
-struct Parcel {
-    Parcel *next;
-    Arena arena; /* holds the columns, and keeps its memory when the parcel is used again */
-    size_t rows, size_bytes;
-    ParcelColumn *columns;
-};
-
 struct DbPacket {
-    Parcel *parcel; /* NULL once it is sent */
+    DuckParcel *parcel; /* NULL once it is sent */
 };
 
 struct DuckFeed {
@@ -43,103 +36,28 @@ struct DuckFeed {
     bool may_relay;
     pthread_t thread, runner; /* in the background; and that or the caller's */
 
-    pthread_mutex_t lock;
-    pthread_cond_t changed;
-    Parcel *first, *last, *spare;
-    size_t queued_bytes;
-    bool ended;     /* no more parcels will come for this statement */
-    bool abandoned; /* and it is to fail */
-    bool finished;  /* the statement has returned `status` */
+    DuckQueue queue; /* it is stopped once the statement has returned `status` */
+    DuckTurn *turn;  /* of the rows for the next statement; NULL before the first */
     Status status;
     Error error;
-
-    /* Only the running statement uses these. */
-    Parcel *reading;
-    size_t read_rows;
     size_t scanned_rows; /* by the table function */
-    Parcel *read;        /* DuckDB may still point to their text, until it asks for more */
 };
-
-static void
-free_parcels(Parcel *parcel)
-{
-    for (Parcel *next; parcel; parcel = next) {
-        next = parcel->next;
-        arena_free(&parcel->arena);
-        free(parcel);
-    }
-}
 
 /* ---- The table function ---- */
 
-static Parcel *
-next_parcel(DuckFeed *feed)
-{
-    pthread_mutex_lock(&feed->lock);
-    while (!feed->first && !feed->ended)
-        pthread_cond_wait(&feed->changed, &feed->lock);
-    Parcel *parcel = feed->abandoned ? NULL : feed->first;
-    if (parcel) {
-        feed->first = parcel->next;
-        feed->queued_bytes -= parcel->size_bytes;
-        parcel->next = NULL;
-        if (feed->queued_bytes <= QUEUE_BYTES / 2)
-            pthread_cond_broadcast(&feed->changed);
-    }
-    pthread_mutex_unlock(&feed->lock);
-    return parcel;
-}
-
 static void
-recycle_read_parcels(DuckFeed *feed)
+copy_rows(void *context, const DuckParcel *parcel, size_t first, size_t count,
+          const duckdb_vector *vectors, size_t at)
 {
-    if (!feed->read)
-        return;
-    pthread_mutex_lock(&feed->lock);
-    for (Parcel *parcel; (parcel = feed->read);) {
-        feed->read = parcel->next;
-        parcel->next = feed->spare;
-        feed->spare = parcel;
-    }
-    pthread_mutex_unlock(&feed->lock);
-}
-
-static void
-copy_rows(const DuckFeed *feed, size_t count, const duckdb_vector *vectors, size_t at)
-{
-    for (int i = 0; i < feed->source.count; i++) {
-        const ParcelColumn *column = &feed->reading->columns[i];
-        duckdb_vector vector = vectors[i];
-        size_t width = duck_type_width(&feed->source.types[i]);
-        memcpy((char *)duck.duckdb_vector_get_data(vector) + at * width,
-               column->values + feed->read_rows * width, count * width);
+    const DuckSource *source = context;
+    for (int i = 0; i < source->count; i++) {
+        const ParcelColumn *column = (const ParcelColumn *)parcel->contents + i;
+        size_t width = duck_type_width(&source->types[i]);
+        memcpy((char *)duck.duckdb_vector_get_data(vectors[i]) + at * width,
+               column->values + first * width, count * width);
         if (column->nulls)
-            duck_write_nulls(vector, at, column->nulls + feed->read_rows, count);
+            duck_write_nulls(vectors[i], at, column->nulls + first, count);
     }
-}
-
-/* Gives full chunks, so that DuckDB sees the same whatever the size of our batches. */
-static Status
-fill_vectors(void *context, const duckdb_vector *vectors, size_t *rows, Error *err)
-{
-    DuckFeed *feed = context;
-    recycle_read_parcels(feed);
-    size_t filled = 0, room = duck.duckdb_vector_size();
-    while (filled < room && (feed->reading || (feed->reading = next_parcel(feed)))) {
-        size_t count = MIN(room - filled, feed->reading->rows - feed->read_rows);
-        copy_rows(feed, count, vectors, filled);
-        filled += count;
-        feed->read_rows += count;
-        if (feed->read_rows == feed->reading->rows) {
-            feed->reading->next = feed->read;
-            feed->read = feed->reading;
-            feed->reading = NULL;
-            feed->read_rows = 0;
-        }
-    }
-    *rows = filled;
-    return filled < room && feed->abandoned ? error_set(err, ERR_RUN, "the load was abandoned")
-                                            : OK;
 }
 
 static bool
@@ -267,22 +185,14 @@ run_statement(void *argument)
     Status st = scan_feed(feed, &feed->error);
     if (st == OK && awaits_relay(feed))
         st = load_rest(feed, &feed->error);
-    pthread_mutex_lock(&feed->lock);
     feed->status = st;
-    feed->finished = true;
-    pthread_cond_broadcast(&feed->changed);
-    pthread_mutex_unlock(&feed->lock);
+    duck_queue_stop(&feed->queue);
     return NULL;
 }
 
 static void
-end_input(DuckFeed *feed, bool abandon)
+await_statement(DuckFeed *feed)
 {
-    pthread_mutex_lock(&feed->lock);
-    feed->ended = true;
-    feed->abandoned = abandon;
-    pthread_cond_broadcast(&feed->changed);
-    pthread_mutex_unlock(&feed->lock);
     if (feed->connection->running == feed) {
         pthread_join(feed->thread, NULL);
         feed->connection->running = NULL;
@@ -310,14 +220,7 @@ show_unchecked_row(DuckFeed *feed, Error *err)
     if (!str_starts_with(str_of(err->message), str_of(start)) ||
         duck.duckdb_connect(own->instance->database, &other.connection) != DuckDBSuccess)
         return;
-    free_parcels(feed->first);
-    feed->first = feed->reading;
-    feed->reading = NULL;
-    feed->read_rows = 0;
-    for (Parcel *parcel; (parcel = feed->read); feed->first = parcel) {
-        feed->read = parcel->next;
-        parcel->next = feed->first;
-    }
+    duck_queue_rewind(&feed->queue);
     feed->connection = &other;
     feed->may_relay = false;
     feed->before = "SELECT error('the row is ' || samovar_row::VARCHAR) FROM (";
@@ -343,13 +246,13 @@ duck_load_open(DbLoad *load, Error *err)
     *feed = (DuckFeed){.load = load,
                        .connection = load->db->state,
                        .targets = NEW_ARRAY(arena, DuckType, count),
-                       .source = {fill_vectors, feed, count, names, sent},
+                       .source = {duck_queue_fill, &feed->queue, count, names, sent},
                        /* A default may count rows, and so must see them in order. */
                        .may_relay = duck_relay_helps(load->db) && !load->table->name.temporary &&
                                     count == load->table->columns.count,
-                       .after = "",
-                       .lock = PTHREAD_MUTEX_INITIALIZER,
-                       .changed = PTHREAD_COND_INITIALIZER};
+                       .after = ""};
+    /* Chunks are full, so that DuckDB sees the same whatever the size of our batches. */
+    duck_queue_init(&feed->queue, &(DuckQueueSpec){copy_rows, &feed->source, QUEUE_BYTES, 0});
     for (int i = 0; i < count; i++) {
         const DbColumn *column = &load->table->columns.items[load->columns.items[i]];
         DuckType type = feed->targets[i] = duck_column_type(column);
@@ -387,44 +290,28 @@ duck_load_check(const DbLoad *load, Batch *rows, RowErrors *errors)
         duck_check_column(&feed->targets[i], rows, i, feed->source.names[i], errors);
 }
 
-static Parcel *
-empty_parcel(DuckFeed *feed)
-{
-    pthread_mutex_lock(&feed->lock);
-    Parcel *parcel = feed->spare;
-    if (parcel)
-        feed->spare = parcel->next;
-    pthread_mutex_unlock(&feed->lock);
-    if (!parcel)
-        return mem_zalloc(sizeof *parcel);
-    parcel->next = NULL;
-    arena_reset(&parcel->arena);
-    return parcel;
-}
-
 static void
 drop_unsent(void *object)
 {
-    free_parcels(((DbPacket *)object)->parcel);
+    duck_parcels_free(((DbPacket *)object)->parcel);
 }
 
 DbPacket *
 duck_load_encode(const DbLoad *load, Batch *rows)
 {
     DuckFeed *feed = load->state;
-    Parcel *parcel = empty_parcel(feed);
+    DuckParcel *parcel = duck_queue_blank(&feed->queue);
     Arena *arena = &parcel->arena;
     parcel->rows = rows->rows;
-    parcel->columns = NEW_ARRAY(arena, ParcelColumn, feed->source.count);
+    ParcelColumn *columns = parcel->contents = NEW_ARRAY(arena, ParcelColumn, feed->source.count);
     for (int i = 0; i < feed->source.count; i++) {
         const Column *from = batch_column(rows, i);
-        ParcelColumn *to = &parcel->columns[i];
+        ParcelColumn *to = &columns[i];
         to->values = arena_alloc(arena, rows->rows * duck_type_width(&feed->source.types[i]));
         duck_write_values(&feed->source.types[i], from, rows->rows, arena, to->values);
         if (from->nulls)
             to->nulls = memcpy(arena_alloc(arena, rows->rows), from->nulls, rows->rows);
     }
-    parcel->size_bytes = arena->size_bytes;
     DbPacket *packet = NEW(rows->arena, DbPacket);
     packet->parcel = parcel;
     arena_defer(rows->arena, drop_unsent, packet);
@@ -436,17 +323,12 @@ duck_load_send(DbLoad *load, DbPacket *packet, Error *err)
 {
     DuckFeed *feed = load->state;
     DuckConnection *connection = feed->connection;
-    pthread_mutex_lock(&feed->lock);
-    while (connection->running == feed && !feed->finished && feed->queued_bytes > QUEUE_BYTES)
-        pthread_cond_wait(&feed->changed, &feed->lock);
-    *(feed->first ? &feed->last->next : &feed->first) = packet->parcel;
-    feed->last = packet->parcel;
-    size_t queued_bytes = feed->queued_bytes += packet->parcel->size_bytes;
-    bool failed = feed->finished;
-    pthread_cond_broadcast(&feed->changed);
-    pthread_mutex_unlock(&feed->lock);
+    if (!feed->turn)
+        feed->turn = duck_queue_begin_turn(&feed->queue);
+    bool failed =
+        connection->running == feed && !duck_queue_wait_for_room(&feed->queue, feed->turn);
+    size_t queued_bytes = duck_queue_put(&feed->queue, feed->turn, packet->parcel, false);
     packet->parcel = NULL;
-
     if (failed)
         return duck_load_flush(load, err);
     if (connection->running == feed ||
@@ -464,15 +346,19 @@ duck_load_flush(DbLoad *load, Error *err)
 {
     DuckFeed *feed = load->state;
     TRY(free_connection(feed, err));
-    end_input(feed, false);
-    if (!feed->finished)
+    if (feed->turn)
+        duck_queue_end_turn(&feed->queue, feed->turn, NULL);
+    feed->turn = NULL;
+    duck_queue_close(&feed->queue);
+    await_statement(feed);
+    if (!feed->queue.is_stopped)
         run_statement(feed);
     Status st = feed->status;
     if (st != OK) {
         *err = feed->error;
         show_unchecked_row(feed, err);
     }
-    feed->ended = feed->finished = false;
+    duck_queue_reopen(&feed->queue);
     return st;
 }
 
@@ -480,11 +366,7 @@ void
 duck_load_close(DbLoad *load)
 {
     DuckFeed *feed = load->state;
-    end_input(feed, true);
-    free_parcels(feed->first);
-    free_parcels(feed->spare);
-    free_parcels(feed->reading);
-    free_parcels(feed->read);
-    pthread_cond_destroy(&feed->changed);
-    pthread_mutex_destroy(&feed->lock);
+    duck_queue_stop(&feed->queue);
+    await_statement(feed);
+    duck_queue_clear(&feed->queue);
 }

@@ -2,7 +2,9 @@
 #include "steps/common/session.h"
 
 #include "base/mem.h"
+#include "db/phrase.h"
 #include "db/receipt.h"
+#include "engine/run.h"
 #include "steps/common/table_use.h"
 
 #include <pthread.h>
@@ -18,6 +20,9 @@ struct Session {
     pthread_mutex_t lock;    /* guards the rest */
     Db *db;
     Db *for_binding; /* kept for the next step that binds */
+    /* Keeps a DuckDB file open from binding until a step connects, since opening it is slow. */
+    Db *placeholder;
+    bool has_waiting_step; /* so another program may have to write to the file first */
     bool db_is_read_only;
     PlannedTables planned;
     PairList claims; /* tables and their sources */
@@ -51,6 +56,7 @@ session_close(void *state)
     Session *session = state;
     db_close(session->db);
     db_close(session->for_binding);
+    db_close(session->placeholder);
     pthread_mutex_destroy(&session->lock);
     arena_free(&session->arena);
     free(session);
@@ -115,6 +121,42 @@ find_or_join(Commit *commit, Session *fresh)
     return found ? found : fresh;
 }
 
+/* These two need the session's lock. */
+static void
+drop_placeholder(Session *session)
+{
+    db_close(session->placeholder);
+    session->placeholder = NULL;
+}
+
+static void
+hold_place(Session *session)
+{
+    const DbUrl *url = &session->url;
+    if (session->placeholder || session->db || session->has_waiting_step ||
+        session->mode != MODE_RUN || db_family(url) != DB_DUCKDB || url->on_connect)
+        return;
+    DbOptions options = session->options;
+    options.read_only = !session->writes;
+    options.must_exist = true;
+    Error ignored; /* the next attempt reports it */
+    (void)!db_open(url, &options, &session->placeholder, &ignored);
+}
+
+static void
+note_use(Session *session, const Step *step, bool writes)
+{
+    pthread_mutex_lock(&session->lock);
+    for (int i = 0; i < run_step_count(step->run); i++)
+        session->has_waiting_step |= run_step(step->run, i)->plan->after.count > 0;
+    session->writer_count += writes;
+    if (writes && step->settings->mode == MODE_RUN && !session->writes) {
+        session->writes = true;
+        drop_placeholder(session);
+    }
+    pthread_mutex_unlock(&session->lock);
+}
+
 Status
 session_bind(Step *step, const char *connection, bool writes, Session **session, Error *err)
 {
@@ -136,9 +178,7 @@ session_bind(Step *step, const char *connection, bool writes, Session **session,
     *use =
         (TableUse){.session = *session, .step = step, .writes = writes, .next = step->table_uses};
     step->table_uses = use;
-    (*session)->writer_count += writes;
-    if (writes && settings->mode == MODE_RUN)
-        (*session)->writes = true;
+    note_use(*session, step, writes);
     return OK;
 }
 
@@ -158,12 +198,19 @@ open_own(Session *session, bool read_only, Db **db, Error *err)
 Status
 session_open_reader(Session *session, Db **db, Error *err)
 {
-    return open_own(session, !session->writes, db, err);
+    Status st = open_own(session, !session->writes, db, err);
+    pthread_mutex_lock(&session->lock);
+    drop_placeholder(session);
+    pthread_mutex_unlock(&session->lock);
+    return st;
 }
 
 Status
 session_open_to_bind(Session *session, Db **db, Error *err)
 {
+    pthread_mutex_lock(&session->lock);
+    hold_place(session);
+    pthread_mutex_unlock(&session->lock);
     return open_own(session, true, db, err);
 }
 
@@ -259,7 +306,8 @@ open_shared(Session *session, Error *err)
 {
     Db *db;
     session->db_is_read_only = !session->writes;
-    TRY(session_open_reader(session, &db, err));
+    TRY(open_own(session, !session->writes, &db, err));
+    drop_placeholder(session);
     Status st = db_begin(db, err);
     if (st == OK)
         session->db = db;

@@ -2,12 +2,12 @@
  *
  * DuckDB reads a C function on one thread when order matters, so the workers are our own. Each
  * takes a *turn*: a whole small file, or the next block of a large one, which is cut under the
- * lock. Turns queue in the order taken, and DuckDB's thread empties the first. */
+ * lock. DuckDB's thread reads them in the order taken (db/duckdb/queue.h). */
 #include "front/snowflake/stage/scan.h"
 
-#include "base/mem.h"
 #include "db/duckdb/duckdb_driver.h"
 #include "db/duckdb/function.h"
+#include "db/duckdb/queue.h"
 
 #include <pthread.h>
 
@@ -16,20 +16,11 @@
 #define QUEUE_BYTES ((size_t)24 << 20) /* of rows that wait */
 #define VECTOR_BYTES ((size_t)8 << 20) /* of rows that DuckDB is given at once */
 
-typedef struct Parcel Parcel;
-struct Parcel {
-    ScanRows rows;
-    Parcel *next;
+typedef struct {
+    Column **columns;
     int file;
-};
-
-typedef struct Turn Turn;
-struct Turn {
-    Turn *next;
-    Parcel *first, *last;
-    bool done;
-    Error *failure;
-};
+    int64_t records;
+} ParcelContents;
 
 typedef struct {
     SfScan *scan;
@@ -47,31 +38,12 @@ typedef struct {
     atomic_int started;
     int64_t *record_counts;
 
-    pthread_mutex_t taking; /* guards these two; taken before the other */
+    pthread_mutex_t taking; /* guards these two */
     int next_file;
     ScanReader *large;
 
-    pthread_mutex_t lock;
-    pthread_cond_t has_rows, has_room;
-    Turn *first, *last;
-    Parcel *spare;
-    size_t queued_bytes;
-    bool all_taken, stopping;
-
-    /* Only DuckDB's thread uses these. */
-    Parcel *reading, *read; /* it may point into those read, until it asks for more */
-    size_t read_rows;
+    DuckQueue queue;
 } Running;
-
-static void
-free_parcels(Parcel *parcel)
-{
-    for (Parcel *next; parcel; parcel = next) {
-        next = parcel->next;
-        arena_free(&parcel->rows.arena);
-        free(parcel);
-    }
-}
 
 /* ---- Workers ---- */
 
@@ -84,7 +56,7 @@ typedef struct {
 } Worker;
 
 /* NULL when nothing is left. `*own` is the reader of a small file; else the block is filled. */
-static Turn *
+static DuckTurn *
 take_turn(Worker *worker, ScanReader **own, Status *st)
 {
     Running *running = worker->running;
@@ -95,60 +67,32 @@ take_turn(Worker *worker, ScanReader **own, Status *st)
         *(small ? own : &running->large) =
             scan_reader_new(scan, running->next_file++, worker->names);
     }
-    Turn *turn = *own || running->large ? mem_zalloc(sizeof *turn) : NULL;
+    DuckTurn *turn = *own || running->large ? duck_queue_begin_turn(&running->queue) : NULL;
     if (running->large &&
         ((*st = scan_reader_next(running->large, &worker->block, &worker->err)) != OK ||
          worker->block.last)) {
         scan_reader_free(running->large);
         running->large = NULL;
     }
-    pthread_mutex_lock(&running->lock);
-    if (turn)
-        running->last = *(running->first ? &running->last->next : &running->first) = turn;
-    running->all_taken = !turn;
     if (!turn)
-        pthread_cond_signal(&running->has_rows);
-    pthread_mutex_unlock(&running->lock);
+        duck_queue_close(&running->queue);
     pthread_mutex_unlock(&running->taking);
     return turn;
 }
 
-/* Waits for room. NULL once the scan is stopping. */
-static Parcel *
-empty_parcel(Running *running, const Turn *turn)
-{
-    pthread_mutex_lock(&running->lock);
-    while (!running->stopping && running->queued_bytes > QUEUE_BYTES &&
-           (turn != running->first || turn->first))
-        pthread_cond_wait(&running->has_room, &running->lock);
-    Parcel *parcel = running->stopping ? NULL
-                     : running->spare  ? running->spare
-                                       : mem_zalloc(sizeof *parcel);
-    if (parcel)
-        running->spare = parcel->next;
-    pthread_mutex_unlock(&running->lock);
-    if (parcel) {
-        arena_reset(&parcel->rows.arena);
-        *parcel = (Parcel){.rows.arena = parcel->rows.arena};
-    }
-    return parcel;
-}
-
 static Status
-deliver_block(Worker *worker, Turn *turn)
+deliver_block(Worker *worker, DuckTurn *turn)
 {
-    Running *running = worker->running;
-    Parcel *parcel = empty_parcel(running, turn);
-    if (!parcel)
+    DuckQueue *queue = &worker->running->queue;
+    if (!duck_queue_wait_for_room(queue, turn))
         return ERR_CANCELLED;
-    parcel->file = worker->block.file;
-    Status st = scan_parse(worker->parser, &worker->block, &parcel->rows, &worker->err);
-    pthread_mutex_lock(&running->lock);
-    turn->last = *(turn->first ? &turn->last->next : &turn->first) = parcel;
-    running->queued_bytes += parcel->rows.arena.size_bytes;
-    if (!worker->block.last)
-        pthread_cond_signal(&running->has_rows);
-    pthread_mutex_unlock(&running->lock);
+    DuckParcel *parcel = duck_queue_blank(queue);
+    ScanRows rows = {.arena = parcel->arena};
+    Status st = scan_parse(worker->parser, &worker->block, &rows, &worker->err);
+    ParcelContents *contents = NEW(&rows.arena, ParcelContents);
+    *contents = (ParcelContents){rows.columns, worker->block.file, rows.records};
+    *parcel = (DuckParcel){.arena = rows.arena, .rows = rows.count, .contents = contents};
+    duck_queue_put(queue, turn, parcel, worker->block.last);
     return st;
 }
 
@@ -160,7 +104,7 @@ work(void *argument)
                      .names = &running->names[running->started++]};
     Status st = OK;
     for (ScanReader *own = NULL; st == OK; own = NULL) {
-        Turn *turn = take_turn(&worker, &own, &st);
+        DuckTurn *turn = take_turn(&worker, &own, &st);
         if (!turn)
             break;
         do {
@@ -170,12 +114,7 @@ work(void *argument)
                 st = deliver_block(&worker, turn);
         } while (own && st == OK && !worker.block.last);
         scan_reader_free(own);
-        pthread_mutex_lock(&running->lock);
-        turn->failure =
-            st == OK ? NULL : memcpy(mem_alloc(sizeof(Error)), &worker.err, sizeof(Error));
-        turn->done = true;
-        pthread_cond_signal(&running->has_rows);
-        pthread_mutex_unlock(&running->lock);
+        duck_queue_end_turn(&running->queue, turn, st == OK ? NULL : &worker.err);
     }
     scan_parser_free(worker.parser);
     buf_free(&worker.block.text);
@@ -187,112 +126,49 @@ work(void *argument)
 
 /* Row numbers go on from the file's earlier blocks. */
 static void
-number_rows(const Running *running, const Parcel *parcel)
+number_rows(const Running *running, const ParcelContents *contents, size_t rows)
 {
-    const Source *source = running->source;
-    int64_t *before = &running->record_counts[parcel->file];
-    for (int i = 0; i < source->plan->level_starts[1]; i++)
-        for (size_t row = 0; source->plan->outputs.items[i].from.root == SCAN_ROW_NUMBER &&
-                             row < parcel->rows.count;
+    const NestPlan *plan = running->source->plan;
+    int64_t *before = &running->record_counts[contents->file];
+    for (int i = 0; i < plan->level_starts[1]; i++)
+        for (size_t row = 0; plan->outputs.items[i].from.root == SCAN_ROW_NUMBER && row < rows;
              row++)
-            parcel->rows.columns[i]->ints[row] += *before;
-    *before += parcel->rows.records;
-}
-
-/* NULL at the end, or with `*failure` set. */
-static Parcel *
-next_parcel(Running *running, const Error **failure)
-{
-    Parcel *parcel = NULL;
-    pthread_mutex_lock(&running->lock);
-    while (!parcel && !*failure && (running->first || !running->all_taken)) {
-        Turn *turn = running->first;
-        if (turn && (parcel = turn->first)) {
-            turn->first = parcel->next;
-            running->queued_bytes -= parcel->rows.arena.size_bytes;
-        } else if (!turn || !turn->done) {
-            pthread_cond_broadcast(&running->has_room);
-            pthread_cond_wait(&running->has_rows, &running->lock);
-        } else if (!(*failure = turn->failure)) {
-            running->first = turn->next;
-            free(turn);
-        }
-    }
-    if (running->queued_bytes < QUEUE_BYTES / 2)
-        pthread_cond_broadcast(&running->has_room);
-    pthread_mutex_unlock(&running->lock);
-    if (parcel) {
-        parcel->next = NULL;
-        number_rows(running, parcel);
-    }
-    return parcel;
+            contents->columns[i]->ints[row] += *before;
+    *before += contents->records;
 }
 
 static void
-recycle(Running *running)
+copy_rows(void *context, const DuckParcel *parcel, size_t first, size_t count,
+          const duckdb_vector *vectors, size_t at)
 {
-    pthread_mutex_lock(&running->lock);
-    for (Parcel *parcel; (parcel = running->read);) {
-        running->read = parcel->next;
-        parcel->next = running->spare;
-        running->spare = parcel;
-    }
-    pthread_mutex_unlock(&running->lock);
+    const Running *running = context;
+    const ParcelContents *contents = parcel->contents;
+    if (!first)
+        number_rows(running, contents, parcel->rows);
+    for (int i = 0; count && i <= running->source->plan->outputs.count; i++)
+        duck_fill_vector(vectors[i], at, contents->columns[i], first, count, false);
 }
 
 /* May be called again. */
 static void
 stop(Running *running)
 {
-    pthread_mutex_lock(&running->lock);
-    running->stopping = true;
-    pthread_cond_broadcast(&running->has_room);
-    pthread_mutex_unlock(&running->lock);
+    duck_queue_stop(&running->queue);
     for (; running->thread_count; running->thread_count--)
         pthread_join(running->threads[running->thread_count - 1], NULL);
-    for (Turn *turn; (turn = running->first); free(turn)) {
-        running->first = turn->next;
-        free_parcels(turn->first);
-        free(turn->failure);
-    }
+    duck_queue_clear(&running->queue);
     scan_reader_free(running->large);
-    free_parcels(running->spare);
-    free_parcels(running->reading);
-    free_parcels(running->read);
     running->large = NULL;
-    running->spare = running->reading = running->read = NULL;
 }
 
 static Status
 fill_vectors(void *context, const duckdb_vector *vectors, size_t *rows, Error *err)
 {
     Running *running = context;
-    const Error *failure = NULL;
-    size_t filled = 0, room = duck.duckdb_vector_size(), held_bytes = 0;
-    recycle(running);
-    while (filled < room && held_bytes < VECTOR_BYTES &&
-           (running->reading || (running->reading = next_parcel(running, &failure)))) {
-        Parcel *parcel = running->reading;
-        size_t count = MIN(room - filled, parcel->rows.count - running->read_rows);
-        for (int i = 0; count && i <= running->source->plan->outputs.count; i++)
-            duck_fill_vector(vectors[i], filled, parcel->rows.columns[i], running->read_rows, count,
-                             false);
-        filled += count;
-        if ((running->read_rows += count) < parcel->rows.count)
-            break;
-        parcel->next = running->read;
-        running->read = parcel;
-        running->reading = NULL;
-        running->read_rows = 0;
-        if (filled)
-            held_bytes += parcel->rows.arena.size_bytes;
-        else
-            recycle(running);
-    }
-    *rows = filled;
-    if (failure && !filled) /* else at the next call, in case a LIMIT is met by then */
-        return error_set(err, ERR_RUN, "%s", failure->message);
-    if (!filled)
+    *rows = 0;
+    if (running->thread_count)
+        TRY(duck_queue_fill(&running->queue, vectors, rows, err));
+    if (!*rows)
         stop(running);
     return OK;
 }
@@ -320,14 +196,12 @@ start(Source *source, DuckSource **started, Error *err)
     int wanted = scan->session->settings->threads;
     pthread_mutex_lock(&source->lock);
     Running *running = NEW(arena, Running);
-    *running = (Running){source,
-                         NEW_ARRAY(arena, pthread_t, wanted),
+    *running = (Running){source, NEW_ARRAY(arena, pthread_t, wanted),
                          .names = NEW_ARRAY(arena, Arena, wanted),
                          .record_counts = NEW_ARRAY(arena, int64_t, scan->files.count),
-                         .taking = PTHREAD_MUTEX_INITIALIZER,
-                         .lock = PTHREAD_MUTEX_INITIALIZER,
-                         .has_rows = PTHREAD_COND_INITIALIZER,
-                         .has_room = PTHREAD_COND_INITIALIZER};
+                         .taking = PTHREAD_MUTEX_INITIALIZER};
+    duck_queue_init(&running->queue,
+                    &(DuckQueueSpec){copy_rows, running, QUEUE_BYTES, VECTOR_BYTES});
     scan->record_counts = running->record_counts;
     arena_defer(arena, release_running, running);
     *started = memcpy(NEW(arena, DuckSource), &source->columns, sizeof(DuckSource));
