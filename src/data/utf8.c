@@ -1,6 +1,8 @@
 /* Counting, decoding and changing the case of characters. */
 #include "data/utf8.h"
 
+#include "data/digits.h"
+
 #include <utf8proc.h>
 
 /* How many of the first `limit` bytes are known to be ASCII, looking at eight at a time. */
@@ -62,13 +64,21 @@ utf8_next(Str text, size_t *at)
 static bool
 change_ascii(char *to, Str text, char first)
 {
-    unsigned seen = 0;
-    for (size_t at = 0; at < text.len; at++) {
+    uint64_t seen = 0;
+    size_t at = 0;
+    for (; at + 8 <= text.len; at += 8) {
+        uint64_t word = word_load(text.ptr + at);
+        uint64_t letters =
+            (word + EACH_BYTE(0x80 - first)) & ~(word + EACH_BYTE(0x80 - first - 26));
+        seen |= word;
+        word_store(to + at, word ^ (letters & EACH_BYTE(0x80)) >> 2);
+    }
+    for (; at < text.len; at++) {
         uint8_t byte = (uint8_t)text.ptr[at];
         seen |= byte;
         to[at] = (char)(byte ^ ((uint8_t)(byte - first) < 26) << 5);
     }
-    return seen < 0x80;
+    return !(seen & EACH_BYTE(0x80));
 }
 
 static bool

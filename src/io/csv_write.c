@@ -95,6 +95,31 @@ only_resembles_delimiter(const CsvStyle *style, Str text)
            !(style->delimiter.len && holds_delimiter(style, text));
 }
 
+/* Quoted text in which only quotes and escapes change, as JSON in a cell. It is taken 16 bytes at a
+ * time, so that finding one quote does not wait for the copy before it. */
+static char *
+put_quoted(char *to, const CsvStyle *style, Str text, const Specials *specials)
+{
+    const char quote = style->quote, escape = (char)(style->escape ? style->escape : quote);
+    const __m128i quotes = specials->quote, escapes = style->escape ? specials->escape : quotes;
+    *to++ = quote;
+    for (size_t at = 0; at < text.len; at += 16) {
+        size_t size = MIN(text.len - at, 16);
+        __m128i bytes = _mm_loadu_si128((const void *)(text.ptr + at));
+        unsigned found = (unsigned)_mm_movemask_epi8(
+            _mm_or_si128(_mm_cmpeq_epi8(bytes, quotes), _mm_cmpeq_epi8(bytes, escapes)));
+        _mm_storeu_si128((void *)to, bytes);
+        for (found &= (1U << size) - 1; found; found &= found - 1) {
+            size_t place = (size_t)__builtin_ctz(found);
+            (to++)[place] = escape;
+            memcpy(to + place, text.ptr + at + place, 16);
+        }
+        to += size;
+    }
+    *to = quote;
+    return to + 1;
+}
+
 static __attribute__((noinline)) char *
 put_special(char *to, const CsvStyle *style, Str text, const Specials *specials)
 {
@@ -106,6 +131,10 @@ put_special(char *to, const CsvStyle *style, Str text, const Specials *specials)
     bool keeps_delimiter = !quoted && text.len && !holds_delimiter(style, text);
     if (quoted && !text.len && style->quoting == QUOTING_MINIMAL && !style->quote_empty)
         return to;
+    bool changes_lines = style->newline_in_field.ptr && text.len &&
+                         (memchr(text.ptr, '\n', text.len) || memchr(text.ptr, '\r', text.len));
+    if (quoted && style->quote && !changes_lines)
+        return put_quoted(to, style, text, specials);
     if (quoted)
         *to++ = style->quote;
     while (text.len && to) {

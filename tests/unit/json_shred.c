@@ -3,7 +3,7 @@
 #include "base/buf.h"
 #include "base/limits.h"
 #include "json_oracle.h"
-#include "json/shred.h"
+#include "json/selector.h"
 
 #include <setjmp.h>
 #include <stdio.h>
@@ -209,6 +209,49 @@ agrees_with_simdjson(void **state)
 }
 
 static void
+the_selector_gives_what_each_path_selects(void **state)
+{
+    static const char *const texts[] = {
+        "$",       "$.a",        "$.a.b",    "$.a[*]",   "$.a[*].b",    "$.a[*].a", "$.a[*].b",
+        "$.*.*.a", "$.*.*.*",    "$[*].a.b", "$.b[0].a", "$.a[-1]",     "$.a[][0]", "$.a{}.c",
+        "/a/0",    "$.*.a[*].b", "$..a",     "$.a[0:2]", "$.a.length()"};
+    Arena arena = {0};
+    JsonPath paths[COUNT_OF(texts)];
+    Error err;
+    for (size_t i = 0; i < COUNT_OF(texts); i++)
+        assert_int_equal(json_path_parse(&arena, texts[i], &paths[i], &err), OK);
+    Buf buffer = {0};
+    uint64_t seed = 2;
+    for (int keep_missing = 0; keep_missing < 2; keep_missing++) {
+        const JsonSelector *selector =
+            json_selector_new(&arena, paths, COUNT_OF(paths), keep_missing);
+        JsonShredder *shredder = json_shredder_new(json_selector_plan(selector));
+        for (int round = 0; round < DOCUMENTS / 8; round++) {
+            ArenaMark mark = arena_mark(&arena);
+            buffer.len = 0;
+            add_value(&seed, &buffer, 0);
+            Str text = str_trim(buf_str(&buffer));
+            json_shredder_reset(shredder);
+            assert_true(json_shred(shredder, text, &(JsonFault){0}));
+            for (int i = 0; i < (int)COUNT_OF(paths); i++) {
+                JsonValues walked = {0};
+                json_path_select(&paths[i], &arena, text, keep_missing, &walked);
+                JsonValues found = json_selector_values(selector, i, shredder, text, &arena);
+                bool same = found.count == walked.count;
+                for (int j = 0; same && j < found.count; j++)
+                    same = str_equal(found.items[j], walked.items[j]);
+                if (!same)
+                    fail_msg("%s in %.*s", texts[i], STR_ARG(text));
+            }
+            arena_release(&arena, mark);
+        }
+        json_shredder_free(shredder);
+    }
+    buf_free(&buffer);
+    arena_free(&arena);
+}
+
+static void
 nesting_has_a_limit(void **state)
 {
     Arena arena = {0};
@@ -231,6 +274,7 @@ int
 main(void)
 {
     const struct CMUnitTest tests[] = {cmocka_unit_test(agrees_with_simdjson),
+                                       cmocka_unit_test(the_selector_gives_what_each_path_selects),
                                        cmocka_unit_test(nesting_has_a_limit)};
     return cmocka_run_group_tests(tests, NULL, NULL);
 }

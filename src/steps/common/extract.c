@@ -129,7 +129,8 @@ extract_document(Extraction *found, Arena *scratch, Str text, Error *err)
     if (found->config->skip_empty && !rest && !str_trim(text).len)
         return OK;
     arena_reset(scratch);
-    Document document = {step, text, found->chunk != NULL, scratch, found, rest};
+    Document document = {step,  text, found->chunk != NULL, scratch,
+                         found, rest, found->task->local};
     return ((const Extractor *)step->state)->extract(&document, err);
 }
 

@@ -34,6 +34,7 @@ typedef struct {
     Arena *scratch; /* lasts for this document */
     Extraction *rows;
     ByteSource *rest; /* what follows the text of a long file, if the format is binary */
+    void *local;      /* the worker's own state */
 } Document;
 
 typedef struct {

@@ -1,6 +1,7 @@
 /* zip_json: each column's path selects a list of values, and row n has the n-th of each list. */
 #include "steps/common/extract.h"
-#include "json/path.h"
+#include "steps/json/documents.h"
+#include "json/selector.h"
 
 typedef struct {
     ExtractConfig extract;
@@ -10,6 +11,7 @@ typedef struct {
 typedef struct {
     Extractor extractor;
     JsonPath *paths;
+    const JsonSelector *selector;
 } ZipJson;
 
 static const Option zip_json_options[] = {
@@ -34,13 +36,34 @@ has_value(JsonValues values)
     return false;
 }
 
+/* Replaces `*value` if it has to be repaired. */
+static Status
+shred(const Document *document, Str *value, Error *err)
+{
+    const ZipJsonConfig *config = document->step->config;
+    const ZipJson *state = document->step->state;
+    JsonShredder *shredder =
+        json_worker_start(document->local, json_selector_plan(state->selector));
+    JsonFault fault;
+    if (json_shred(shredder, *value, &fault))
+        return OK;
+    json_fault_describe(&fault, *value, 0, 1, err);
+    return config->java_numbers && json_repair(document->scratch, *value, value) &&
+                   json_shred(shredder, *value, &fault)
+               ? OK
+               : ERR_ROW;
+}
+
 static Status
 select_lists(const Document *document, Str value, JsonValues *lists, int *rows, Error *err)
 {
     const ZipJsonConfig *config = document->step->config;
-    const JsonPath *paths = ((const ZipJson *)document->step->state)->paths;
+    const ZipJson *state = document->step->state;
+    const JsonPath *paths = state->paths;
+    const JsonWorker *worker = document->local;
     for (int i = 0, longest = 0; i < config->extract.columns.count; i++) {
-        json_path_select(&paths[i], document->scratch, value, config->keep_missing, &lists[i]);
+        lists[i] =
+            json_selector_values(state->selector, i, worker->shredder, value, document->scratch);
         if (config->require_paths && !has_value(lists[i]))
             return error_set(err, ERR_ROW, "the path %s finds no value", paths[i].text);
         if (!lists[i].count)
@@ -61,9 +84,7 @@ extract(const Document *document, Error *err)
     Arena *scratch = document->scratch;
     Str value =
         str_trim(document->text).len ? str_trim(document->text) : arena_str(scratch, STR("{}"));
-    if (json_validate(value, err) != OK &&
-        !(config->java_numbers && json_repair(scratch, value, &value)))
-        return ERR_ROW;
+    TRY(shred(document, &value, err));
     int count = config->extract.columns.count, rows = 0;
     JsonValues *lists = NEW_ARRAY(scratch, JsonValues, count);
     TRY(select_lists(document, value, lists, &rows, err));
@@ -101,6 +122,8 @@ zip_json_bind(Step *step, Error *err)
         const char *path = column->path ? column->path : column->spec.name;
         TRY(step_blame(step, path, json_path_parse(step->arena, path, &state->paths[i], err), err));
     }
+    state->selector = json_selector_new(step->arena, state->paths, config->columns.count,
+                                        ((const ZipJsonConfig *)step->config)->keep_missing);
     state->extractor.extract = extract;
     return extract_bind(step, false, err);
 }
@@ -113,6 +136,8 @@ const StepType step_type_zip_json = {
     .options = zip_json_options,
     .config_size = sizeof(ZipJsonConfig),
     .state_size = sizeof(ZipJson),
+    .local_size = sizeof(JsonWorker),
     .bind = zip_json_bind,
+    .close_local = json_worker_close,
     EXTRACT_STEP,
 };
