@@ -65,6 +65,8 @@ def test_an_error_after_some_rows_fails_the_run_elsewhere(samovar, duckdb, odbc_
     # DuckDB can lose the cause when another of its threads met it.
     error = refusal(samovar, late + "range(400000) t(n)", duckdb.url)
     assert "x3" in error or "failed part-way" in error
+    assert "x3" in samovar.run("query", late + "range(400000) t(n)", "--on", duckdb.url,
+                               "--threads", "1", status=1).stderr
     assert "x3" in refusal(samovar, late + "generate_series(299000, 300000) n",
                            odbc_postgres.odbc_url + ";UseDeclareFetch=1")
     late = "select abs(-9223372036854775807 - column1) from (values (0), (1))"
