@@ -1,22 +1,33 @@
 /* read_dbf: dBase tables. A header of 32-byte field descriptions is followed by records of one
  * size, each a mark for deleted ones and then its fields as padded text. */
+#include "data/decimal.h"
 #include "steps/common/file_feed.h"
 
 #include "base/utf8.h"
 #include "data/cast.h"
 
+#include <inttypes.h>
+#include <math.h>
+
 enum { DESCRIPTION_BYTES = 32, NAME_BYTES = 11, MOST_HEADER_BYTES = 1 << 16 };
+enum { DOUBLE_DIGITS = 15, END_MARK = 0x1A };
 
 typedef struct {
     FileFeedConfig files;
-    bool utf8;
+    bool utf8, doubles;
 } DbfConfig;
 
 typedef struct {
     char kind;
     size_t start, size_bytes;
+    int decimals;
+    const char *name;
     const Cast *cast;
 } DbfField;
+
+typedef struct {
+    int64_t size_bytes, record_count;
+} DbfHeader;
 
 typedef struct {
     FileFeed *feed;
@@ -28,6 +39,8 @@ typedef struct {
 static const Option read_dbf_options[] = {
     {OPTION_GROUP(DbfConfig, files, file_feed_options)},
     {OPTION(DbfConfig, utf8, OPT_BOOL), .help = "Its text is UTF-8. Default: ISO-8859-1."},
+    {OPTION(DbfConfig, doubles, OPT_BOOL),
+     .help = "Reads numbers wider than 15 characters as doubles too, not as big decimals."},
     {0},
 };
 
@@ -66,7 +79,8 @@ static Status
 add_field(Step *step, const char *description, Error *err)
 {
     Dbf *dbf = step->state;
-    DbfField field = {description[11], dbf->record_bytes, (uint8_t)description[16]};
+    DbfField field = {description[11], dbf->record_bytes, (uint8_t)description[16],
+                      (uint8_t)description[17]};
     dbf->record_bytes += field.size_bytes;
     const char *name =
         arena_text(step->arena,
@@ -75,15 +89,19 @@ add_field(Step *step, const char *description, Error *err)
         (field.kind == 'I' && field.size_bytes != 4))
         return error_set(err, ERR_RUN, "the field '%s' is of the type '%s', which is not supported",
                          name, SHOW(((Str){&field.kind, 1})));
+    bool is_wide = field.kind == 'N' && field.size_bytes > DOUBLE_DIGITS &&
+                   !((const DbfConfig *)step->config)->doubles;
     TypeKind kind = field.kind == 'C'   ? TYPE_TEXT
                     : field.kind == 'L' ? TYPE_BOOL
                     : field.kind == 'D' ? TYPE_DATE
+                    : is_wide           ? TYPE_BIGDEC
                                         : TYPE_DOUBLE;
     Field *column = step_add_column(step, name, TYPE_OF(kind));
-    if (kind == TYPE_TEXT || kind == TYPE_DOUBLE) {
+    if (kind == TYPE_TEXT || type_is_number(column->type)) {
         column->length = (int)field.size_bytes;
-        column->precision = (uint8_t)description[17];
+        column->precision = field.decimals;
     }
+    field.name = column->name;
     TRY(cast_new(step->arena, TYPE_OF(TYPE_TEXT), column->type, NULL, &field.cast, err));
     *LIST_ADD(step->arena, &dbf->fields) = field;
     return OK;
@@ -101,6 +119,10 @@ begin(const Step *step, Arena *arena, const FileHead *head, size_t *used_bytes, 
     }
     Str descriptions = {0};
     TRY(find_descriptions(head, &descriptions, err));
+    DbfHeader *found = NEW(arena, DbfHeader);
+    *found = (DbfHeader){(int64_t)*used_bytes,
+                         (int64_t)(two_bytes(head->text, 4) | two_bytes(head->text, 6) << 16)};
+    *header = found;
     bool is_same =
         descriptions.len == dbf->descriptions.len && two_bytes(head->text, 10) == dbf->record_bytes;
     for (size_t at = 0; is_same && at < descriptions.len; at += DESCRIPTION_BYTES) {
@@ -119,7 +141,7 @@ static size_t
 split(const Step *step, const void *header, void *state, Str text, size_t seen_bytes)
 {
     size_t at = 0, size = ((const Dbf *)step->state)->record_bytes;
-    while (at + size <= text.len && text.ptr[at] != 0x1A)
+    while (at + size <= text.len && text.ptr[at] != END_MARK)
         at += size;
     return at;
 }
@@ -145,47 +167,90 @@ field_text(Task *task, const DbfField *field, const char *record)
                            (field->kind == 'D' && str_equal(text, STR("00000000")))};
 }
 
+typedef struct {
+    LIST(const char *) starts;
+    LIST(int64_t) origins; /* a record's number stands for its line */
+} Records;
+
+static Status
+find_records(Task *task, const FileChunk *chunk, Records *records, Error *err)
+{
+    const DbfHeader *header = chunk->header;
+    size_t at = 0, size = ((const Dbf *)task->step->state)->record_bytes;
+    int64_t number = (chunk->offset - header->size_bytes) / (int64_t)size;
+    for (; at + size <= chunk->text.len && chunk->text.ptr[at] != END_MARK; at += size) {
+        number++;
+        if (chunk->text.ptr[at] == '*')
+            continue;
+        *LIST_ADD(task->arena, &records->starts) = chunk->text.ptr + at;
+        *LIST_ADD(task->arena, &records->origins) = origin_at(chunk->input, number);
+    }
+    if (at < chunk->text.len && chunk->text.ptr[at] != END_MARK && chunk->text.ptr[at])
+        return error_set(err, ERR_RUN, "%s is cut short", chunk->name);
+    if (chunk->last && number < header->record_count)
+        return error_set(err, ERR_RUN,
+                         "%s is cut short: it has %" PRId64 " of its %" PRId64 " records",
+                         chunk->name, number, header->record_count);
+    return OK;
+}
+
+/* Whole numbers as long as that are keys, and two of them could become one. */
+static void
+refuse_rounded(Task *task, const char *name, const Column *texts, const Column *numbers,
+               size_t rows)
+{
+    for (size_t row = 0; row < rows; row++) {
+        int128 exact = 0;
+        if (fabs(numbers->doubles[row]) >= 0x1p53 &&
+            decimal_parse(texts->texts[row], 0, ROUND_NEVER, &exact) &&
+            exact != (int128)numbers->doubles[row])
+            row_errors_add(&task->errors, row, name, "'%s' has more digits than a double holds",
+                           SHOW(texts->texts[row]));
+    }
+}
+
+static Status
+read_column(Task *task, const Records *records, int index, Batch *batch, Error *err)
+{
+    const DbfField *field = &((const Dbf *)task->step->state)->fields.items[index];
+    Column *texts = column_new_null(task->arena, TYPE_OF(TYPE_TEXT), batch->rows);
+    for (size_t row = 0; row < batch->rows; row++) {
+        Value value = field_text(task, field, records->starts.items[row]);
+        if (!utf8_is_valid(value.text.ptr, value.text.len))
+            return error_set(err, ERR_RUN, "column '%s': '%s' is not UTF-8", field->name,
+                             SHOW(value.text));
+        column_put(texts, row, value);
+    }
+    const Column *values =
+        cast_apply(field->cast, task->arena, texts, batch->rows, field->name, &task->errors);
+    if (field->kind == 'N' && values->type.kind == TYPE_DOUBLE &&
+        field->size_bytes > DOUBLE_DIGITS && !field->decimals)
+        refuse_rounded(task, field->name, texts, values, batch->rows);
+    batch_set(batch, index, values);
+    return OK;
+}
+
 static Status
 parse(Task *task, FileBlock block, Error *err)
 {
     const Dbf *dbf = task->step->state;
-    LIST(const char *) records = {0};
-    LIST(int64_t) origins = {0};
-    for (const FileChunk *chunk = block.items; chunk < block.items + block.count; chunk++) {
-        size_t at = 0, size = dbf->record_bytes;
-        for (; at + size <= chunk->text.len && chunk->text.ptr[at] != 0x1A; at += size) {
-            if (chunk->text.ptr[at] == '*')
-                continue;
-            *LIST_ADD(task->arena, &records) = chunk->text.ptr + at;
-            *LIST_ADD(task->arena, &origins) = origin_at(chunk->input, 1);
-        }
-        if (at < chunk->text.len && chunk->text.ptr[at] != 0x1A && chunk->text.ptr[at])
-            return error_set(err, ERR_RUN, "%s is cut short", chunk->name);
-    }
-    size_t rows = (size_t)records.count;
+    Records records = {0};
+    for (int i = 0; i < block.count; i++)
+        TRY(find_records(task, &block.items[i], &records, err));
+    size_t rows = (size_t)records.starts.count;
+    if (!rows)
+        return OK;
     Batch *batch = batch_new(task->arena, rows, step_output(task->step)->count);
     Column *places = NEW(task->arena, Column);
-    *places = (Column){TYPE_OF(TYPE_INT), .ints = origins.items};
+    *places = (Column){TYPE_OF(TYPE_INT), .ints = records.origins.items};
     batch->origin.column = places;
-    for (int i = 0; i < dbf->fields.count; i++) {
-        const char *name = step_output(task->step)->items[i].name;
-        Column *texts = column_new_null(task->arena, TYPE_OF(TYPE_TEXT), rows);
-        for (size_t row = 0; row < rows; row++) {
-            Value value = field_text(task, &dbf->fields.items[i], records.items[row]);
-            if (!utf8_is_valid(value.text.ptr, value.text.len))
-                return error_set(err, ERR_RUN, "column '%s': '%s' is not UTF-8", name,
-                                 SHOW(value.text));
-            column_put(texts, row, value);
-        }
-        batch_set(
-            batch, i,
-            cast_apply(dbf->fields.items[i].cast, task->arena, texts, rows, name, &task->errors));
-    }
+    for (int i = 0; i < dbf->fields.count; i++)
+        TRY(read_column(task, &records, i, batch, err));
     file_feed_fill_columns(dbf->feed, block, batch);
     task->step->counters.rows_read += (int64_t)rows;
     Batch *raw = batch_derive(batch, 1); /* its bytes are not text */
     batch_set(raw, 0, column_new_null(task->arena, TYPE_OF(TYPE_TEXT), rows));
-    return rows ? task_emit_valid(task, raw, batch, err) : OK;
+    return task_emit_valid(task, raw, batch, err);
 }
 
 static Status

@@ -161,6 +161,7 @@ kettle_lower_xbase_input(KettleStep *step)
         kettle_continue_from(step, kettle_info_input(step, namer));
     Node *reader = kettle_add(step, "read_dbf", path);
     node_add_bool(reader, "utf8", text_equal_nocase(charset, "UTF-8"));
+    node_add_bool(reader, "doubles", true);
     if (accepts)
         kettle_files_from_field(reader, column, false);
     kettle_add_limit(step, setting_int(settings, "limit", 0));
