@@ -1,6 +1,7 @@
 /* zip and unzip. Only plain files come out of an archive, and only under the folder given. */
 #include "actions/selection.h"
 #include "base/file.h"
+#include "base/key_table.h"
 #include "base/limits.h"
 #include "base/process.h"
 #include "io/file_copy.h"
@@ -72,8 +73,8 @@ dispose_of_sources(Action *action, const SelectedList *files, Error *err)
         if (config->move_to)
             TRY(file_move(file->path,
                           arena_printf(action->arena, "%s/%s", config->move_to, file->name), err));
-        else if (config->delete_sources && unlink(file->path) != 0)
-            return error_system(err, "cannot delete %s", file->path);
+        else if (config->delete_sources)
+            TRY(path_delete(file->path, err));
     }
     return OK;
 }
@@ -81,7 +82,8 @@ dispose_of_sources(Action *action, const SelectedList *files, Error *err)
 typedef struct {
     Output *output;
     ZipWriter *writer;
-    const SelectedList *files;
+    SelectedList files;
+    KeyTable names; /* theirs, in order */
 } Packer;
 
 static Status
@@ -96,10 +98,9 @@ static Status
 pack_unless_replaced(void *context, const char *name, ByteSource *content, Error *err)
 {
     Packer *packer = context;
-    for (int i = 0; i < packer->files->count; i++)
-        if (text_equal(packer->files->items[i].name, name))
-            return OK;
-    return pack(packer, name, content, err);
+    return key_table_find_one(&packer->names, str_of(name)) == KEY_MISSING
+               ? pack(packer, name, content, err)
+               : OK;
 }
 
 static Status
@@ -111,10 +112,10 @@ pack_all(Packer *packer, const char *archive, bool append, Error *err)
         TRY(path_kind(archive, &kind, err));
     if (kind != PATH_ABSENT)
         TRY(read_members(archive, pack_unless_replaced, packer, err));
-    for (int i = 0; i < packer->files->count; i++) {
+    for (int i = 0; i < packer->files.count; i++) {
         ByteSource *content = NULL;
-        TRY(file_entry_open(&(FileEntry){packer->files->items[i].path}, &content, err));
-        Status st = pack(packer, packer->files->items[i].name, content, err);
+        TRY(file_entry_open(&(FileEntry){packer->files.items[i].path}, &content, err));
+        Status st = pack(packer, packer->files.items[i].name, content, err);
         source_close(content);
         TRY(st);
     }
@@ -123,27 +124,48 @@ pack_all(Packer *packer, const char *archive, bool append, Error *err)
     return output_publish(packer->output, err);
 }
 
+/* A file that is named twice goes in once, and the archive does not go into itself. */
+static Status
+choose_members(Arena *arena, Packer *packer, const SelectedList *found, const char *archive,
+               Error *err)
+{
+    for (int i = 0; i < found->count; i++) {
+        const Selected *file = &found->items[i];
+        if (file_is_same(file->path, archive))
+            continue;
+        uint32_t id = key_table_insert_one(&packer->names, str_of(file->name));
+        if (id == (uint32_t)packer->files.count)
+            *LIST_ADD(arena, &packer->files) = *file;
+        const char *first = packer->files.items[id].path;
+        if (!text_equal(first, file->path) && !file_is_same(first, file->path))
+            return error_set(err, ERR_RUN,
+                             "%s and %s would both be %s in the archive; name a folder above them, "
+                             "with `subfolders: true`",
+                             first, file->path, file->name);
+    }
+    return packer->files.count ? OK
+                               : error_set(err, ERR_RUN, "there is no file to put in %s", archive);
+}
+
 static Status
 zip_run(Action *action, Error *err)
 {
     const ArchiveConfig *config = action->config;
-    SelectedList found = {0}, files = {0};
+    SelectedList found = {0};
     TRY(selection_list(action, &config->selection, true, &found, err));
     const char *archive = config->to;
     TRY(target_settle(action->arena, config->if_exists, &archive, err));
-    for (int i = 0; archive && i < found.count; i++)
-        if (!file_is_same(found.items[i].path, archive))
-            *LIST_ADD(action->arena, &files) = found.items[i];
-    if (archive && !files.count)
-        return error_set(err, ERR_RUN, "there is no file to put in %s", archive);
-    Packer packer = {.files = &files};
-    Status st = archive ? pack_all(&packer, archive, config->if_exists == EXISTS_APPEND, err) : OK;
+    Packer packer = {0};
+    Status st = archive ? choose_members(action->arena, &packer, &found, archive, err) : OK;
+    if (archive && st == OK)
+        st = pack_all(&packer, archive, config->if_exists == EXISTS_APPEND, err);
+    key_table_free(&packer.names);
     zip_writer_close(packer.writer);
     output_close(packer.output);
     TRY(st);
     if (config->list)
         result_add_file(action->result, archive ? archive : config->to, NULL, action->name);
-    return dispose_of_sources(action, &files, err);
+    return dispose_of_sources(action, &packer.files, err);
 }
 
 typedef struct {

@@ -1,15 +1,13 @@
 /* Entries that measure or read files: measure_files, same_content and well_formed_xml. */
 #include "actions/selection.h"
-#include "base/file.h"
+#include "base/process.h"
+#include "io/file_copy.h"
+#include "io/file_list.h"
 #include "io/xml.h"
-
-#include <stdio.h>
-#include <sys/stat.h>
 
 enum { MEASURE_COUNT, MEASURE_BYTES, MEASURE_KB, MEASURE_MB, MEASURE_GB };
 enum { EQUAL, DIFFERENT, LESS, AT_MOST, MORE, AT_LEAST, BETWEEN };
 enum { LIST_NONE, LIST_ALL, LIST_GOOD, LIST_BAD };
-enum { COMPARE_BLOCK_BYTES = 1 << 16 };
 
 typedef struct {
     Selection selection;
@@ -69,10 +67,11 @@ measure_run(Action *action, Error *err)
     TRY(selection_list(action, &config->selection, false, &files, err));
     int64_t total = 0, amount = in_units(config->measure, config->amount);
     for (int i = 0; i < files.count; i++) {
-        struct stat info;
-        if (stat(files.items[i].path, &info) != 0)
-            return error_system(err, "cannot read %s", files.items[i].path);
-        total += config->measure == MEASURE_COUNT ? 1 : info.st_size;
+        FileList found = {0};
+        TRY(file_list_add_matching(action->arena, &found, &(FileQuery){files.items[i].path}, err));
+        if (!found.count)
+            return error_set(err, ERR_RUN, "%s does not exist", files.items[i].path);
+        total += config->measure == MEASURE_COUNT ? 1 : MAX(found.items->size_bytes, 0);
     }
     const bool holds[] = {
         [EQUAL] = total == amount,
@@ -88,35 +87,33 @@ measure_run(Action *action, Error *err)
 }
 
 static Status
-compare_streams(Action *action, FILE *one, FILE *other, Error *err)
+compare_streams(ByteSource *one, ByteSource *other, bool *differ, Error *err)
 {
-    const SameConfig *config = action->config;
-    char *these = arena_alloc(action->arena, COMPARE_BLOCK_BYTES);
-    char *those = arena_alloc(action->arena, COMPARE_BLOCK_BYTES);
-    Str a, b;
-    do {
-        a = (Str){these, fread(these, 1, COMPARE_BLOCK_BYTES, one)};
-        b = (Str){those, fread(those, 1, COMPARE_BLOCK_BYTES, other)};
-        if (ferror(one) || ferror(other))
-            return error_system(err, "cannot read %s", ferror(one) ? config->path : config->other);
-    } while (a.len == COMPARE_BLOCK_BYTES && str_equal(a, b));
-    action->result->failed = !str_equal(a, b);
-    return OK;
+    Buf these = {0}, those = {0};
+    Status st = OK;
+    *differ = false;
+    for (bool ended = false; st == OK && !ended && !*differ; these.len = those.len = 0) {
+        st = source_read(one, &these, COPY_BYTES, &ended, err);
+        if (st == OK)
+            st = source_read(other, &those, COPY_BYTES, &(bool){false}, err);
+        *differ = !str_equal(buf_str(&these), buf_str(&those));
+    }
+    buf_free(&these);
+    buf_free(&those);
+    return st;
 }
 
 static Status
 same_run(Action *action, Error *err)
 {
     const SameConfig *config = action->config;
-    FILE *one = fopen(config->path, "rbe");
-    if (!one)
-        return error_system(err, "cannot read %s", config->path);
-    FILE *other = fopen(config->other, "rbe");
-    Status st = other ? compare_streams(action, one, other, err)
-                      : error_system(err, "cannot read %s", config->other);
-    (void)fclose(one);
-    if (other)
-        (void)fclose(other);
+    ByteSource *one = NULL, *other = NULL;
+    TRY(file_entry_open(&(FileEntry){config->path}, &one, err));
+    Status st = file_entry_open(&(FileEntry){config->other}, &other, err);
+    if (st == OK)
+        st = compare_streams(one, other, &action->result->failed, err);
+    source_close(one);
+    source_close(other);
     if (st == OK && config->list) {
         result_add_file(action->result, config->path, NULL, action->name);
         result_add_file(action->result, config->other, NULL, action->name);
@@ -125,15 +122,38 @@ same_run(Action *action, Error *err)
 }
 
 static Status
+pass_start(XmlListener *listener, const XmlElement *element, Error *err)
+{
+    return OK;
+}
+
+static Status
+pass_end(XmlListener *listener, xmlNode *node, Error *err)
+{
+    return OK;
+}
+
+static void
+pass_text(XmlListener *listener, Str text)
+{
+}
+
+/* It builds no tree, so a file may have any size. */
+static Status
 parse_file(const char *path, Error *err)
 {
+    ByteSource *source = NULL;
+    TRY(file_entry_open(&(FileEntry){path}, &source, err));
     Arena scratch = {0};
-    Str text;
-    xmlDoc *document = NULL;
-    Status st = file_slurp(&scratch, path, &text, err);
+    Buf head = {0};
+    bool ended = false;
+    Status st = source_read(source, &head, COPY_BYTES, &ended, err);
     if (st == OK)
-        st = xml_parse(&scratch, (XmlText){text}, NULL, &document, err);
+        st = xml_parse(&scratch, (XmlText){buf_str(&head), .rest = ended ? NULL : source},
+                       &(XmlListener){pass_start, pass_end, pass_text}, &(xmlDoc *){NULL}, err);
     arena_free(&scratch);
+    buf_free(&head);
+    source_close(source);
     return st;
 }
 
@@ -149,6 +169,7 @@ well_formed_run(Action *action, Error *err)
         const char *path = files.items[i].path;
         Error later = {0};
         bool is_good = parse_file(path, first == OK ? err : &later) == OK;
+        TRY(process_check_stop(err));
         if (!is_good && first == OK)
             first = error_context(err, ERR_RUN, "%s", path);
         if (config->list == LIST_ALL || config->list == (is_good ? LIST_GOOD : LIST_BAD))
