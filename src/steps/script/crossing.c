@@ -1,6 +1,7 @@
 /* Columns to JSON and back. */
 #include "steps/script/crossing.h"
 
+#include "data/calendar.h"
 #include "data/json_text.h"
 #include "data/number.h"
 #include "steps/script/engine.h"
@@ -64,15 +65,15 @@ static const Column *
 moments_of(const Crossing *crossing, Arena *arena, const Column *texts, size_t rows,
            RowErrors *errors)
 {
-    const int64_t first_ms = -62135596800000, end_ms = 253402300800000; /* the years 1 to 9999 */
+
     Column *instants = column_new_null(arena, TYPE_OF(TYPE_INSTANT), rows);
     for (size_t row = 0; row < rows; row++) {
         int64_t milliseconds = 0;
         if (texts->nulls[row])
             continue;
-        if (int_parse(texts->texts[row], &milliseconds) && milliseconds >= first_ms &&
-            milliseconds < end_ms)
-            column_put(instants, row, (Value){.moment = script_moment(milliseconds)});
+        if (int_parse(texts->texts[row], &milliseconds) &&
+            seconds_in_range(floor_div(milliseconds, 1000)))
+            column_put(instants, row, (Value){.moment = moment_from_units(milliseconds, 1000)});
         else
             row_errors_add(errors, row, crossing->field->name, "'%s' is not a valid date",
                            SHOW(texts->texts[row]));

@@ -12,13 +12,6 @@ script_milliseconds(Moment moment)
     return moment.seconds * 1000 + moment.nanos / 1000000;
 }
 
-static inline Moment
-script_moment(int64_t milliseconds)
-{
-    int64_t seconds = milliseconds / 1000 - (milliseconds % 1000 < 0);
-    return (Moment){seconds, (milliseconds - seconds * 1000) * 1000000};
-}
-
 typedef struct {
     const Field *field;
     const Cast *to_instant, *from_instant; /* for a time */

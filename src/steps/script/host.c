@@ -4,6 +4,7 @@
 #include "base/obfuscated.h"
 #include "base/process.h"
 #include "base/utf8.h"
+#include "data/calendar.h"
 #include "data/cast.h"
 #include "data/number.h"
 #include "data/zone.h"
@@ -69,7 +70,8 @@ format_date(Request *request, Error *err)
 {
     Value text;
     TRY(convert(request, TYPE_INSTANT, TYPE_TEXT,
-                (Value){.moment = script_moment(whole(request->argument[0]))}, &text, err));
+                (Value){.moment = moment_from_units(whole(request->argument[0]), 1000)}, &text,
+                err));
     request->result = arena_text(request->arena, text.text);
     return OK;
 }
@@ -111,9 +113,9 @@ offset_of_zone(Request *request, Error *err)
 {
     const Zone *zone = NULL;
     TRY(zone_find(request->argument[0], &zone, err));
-    request->result =
-        arena_printf(request->arena, "%d",
-                     zone_offset(zone, script_moment(whole(request->argument[1])).seconds));
+    request->result = arena_printf(
+        request->arena, "%d",
+        zone_offset(zone, moment_from_units(whole(request->argument[1]), 1000).seconds));
     return OK;
 }
 
@@ -158,12 +160,8 @@ write_log(Request *request, Error *err)
 static Status
 pause_for(Request *request, Error *err)
 {
-    enum { SLICE_MS = 50 };
-    for (int64_t left = whole(request->argument[0]); left > 0; left -= SLICE_MS) {
-        TRY(process_check_stop(err));
-        usleep((useconds_t)MIN(left, SLICE_MS) * 1000);
-    }
-    return OK;
+    int64_t duration_ms = MAX(whole(request->argument[0]), 0);
+    return process_sleep_ms(MIN(duration_ms, INT32_MAX * INT64_C(1000)), err);
 }
 
 static const char *

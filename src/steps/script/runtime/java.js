@@ -59,7 +59,12 @@
     charAt(index) { return this.substring(index, index + 1).text.charCodeAt(0); }
     contains(part) { return this.text.includes(part); }
     matches(pattern) { return regex(pattern, true).test(this.text); }
-    compareTo(other) { return (this.text > String(other)) - (this.text < String(other)); }
+    compareTo(given) {
+      const other = String(given);
+      for (let i = 0; i < this.text.length && i < other.length; i++)
+        if (this.text[i] !== other[i]) return this.text.charCodeAt(i) - other.charCodeAt(i);
+      return this.text.length - other.length;
+    }
     trim() { return new JavaString(this.text.replace(/^[\0- ]+|[\0- ]+$/g, "")); }
     toUpperCase() { return new JavaString(this.text.toUpperCase()); }
     toLowerCase() { return new JavaString(this.text.toLowerCase()); }

@@ -7,6 +7,14 @@
   const javaDouble = (number) => (Number.isInteger(number) ? number.toFixed(1) : String(number));
   const plain = (value) => (value instanceof Value ? value.value : value);
 
+  // Of the number's shortest spelling, as Java's BigDecimal.valueOf has it.
+  function halfEven(number, places) {
+    const [digits, exponent] = number.toExponential().split("e");
+    const scaled = Number(`${digits}e${+exponent + places}`), up = Math.round(scaled);
+    if (!Number.isSafeInteger(up)) return number;
+    return Number(`${up - scaled === 0.5 && up % 2 ? up - 1 : up}e${-places}`);
+  }
+
   class Value {
     constructor(name, type, value) {
       Object.assign(this, { name, type, value, changed: false });
@@ -91,7 +99,7 @@
     abs() { return this.withNumber(Math.abs); }
     floor() { return this.withNumber(Math.floor); }
     ceil() { return this.withNumber(Math.ceil); }
-    round(places = 0) { return this.withNumber((n) => Number(`${Math.round(`${n}e${places}`)}e${-places}`)); }
+    round(places) { return this.withNumber((n) => (places === undefined ? Math.round(n) : halfEven(n, plain(places)))); }
     add_days(count) { return this.become("Date", globalThis.dateAdd(this.value, "d", plain(count))); }
     add_months(count) { return this.become("Date", globalThis.dateAdd(this.value, "m", plain(count))); }
 
