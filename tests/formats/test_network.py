@@ -16,7 +16,7 @@ class Web(BaseHTTPRequestHandler):
     def answer(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         self.server.seen.append((self.command, self.path, self.headers.get("X-Id"), body))
-        content = f"é{self.path}".encode("latin-1")
+        content = f"é{self.path}".encode("latin-1") * (500_000 if "long" in self.path else 1)
         self.send_response(500 if "bad" in body else 200)
         self.send_header("Content-Type", "text/plain; charset=ISO-8859-1")
         self.send_header("Content-Length", str(len(content)))
@@ -40,6 +40,14 @@ def test_values_stay_data_and_answers_keep_their_order(samovar, each_setting):
                  f"{{http: 'http://127.0.0.1:{port}/s', query: {{q: v}}}}")
         output = samovar.run("run", "p.yml", env=DIRECT).stdout
     assert output == "a&b=c,é/s?q=a%26b%3Dc\n" + "".join(f"{v},é/s?q={v}\n" for v in "defg")
+
+
+def test_long_answers_go_on_before_their_batch_ends(samovar, each_setting):
+    with serving(Web) as (port, _):
+        pipeline(samovar, "[[a], [b], [c], [d]]",
+                 f"{{http: 'http://127.0.0.1:{port}/long', query: {{q: v}}, parallel: 1}}")
+        output = samovar.run("run", "p.yml", env=DIRECT).stdout
+    assert output == "".join(f"{v},{f'é/long?q={v}' * 500_000}\n" for v in "abcd")
 
 
 def test_nothing_is_posted_after_a_failure_or_in_a_preview(samovar, each_setting):

@@ -403,7 +403,7 @@ file_feed_fill_columns(const FileFeed *feed, FileBlock block, Batch *batch)
         const int64_t *origins = batch_origins(batch);
         Column *lines = column_new(batch->arena, TYPE_OF(TYPE_INT), batch->rows);
         for (size_t row = 0; row < batch->rows; row++)
-            lines->ints[row] = origins[row] & (((int64_t)1 << ORIGIN_LINE_BITS) - 1);
+            lines->ints[row] = origin_line(origins[row]);
         batch_set(batch, --slot, lines);
     }
     if (feed->config->file_column) {
@@ -412,7 +412,7 @@ file_feed_fill_columns(const FileFeed *feed, FileBlock block, Batch *batch)
         size_t row = 0;
         for (int i = 0; i < block.count; i++) {
             Str name = arena_str(batch->arena, str_of(block.items[i].name));
-            while (row < batch->rows && origins[row] >> ORIGIN_LINE_BITS == block.items[i].input)
+            while (row < batch->rows && origin_input(origins[row]) == block.items[i].input)
                 names->texts[row++] = name;
         }
         batch_set(batch, --slot, names);

@@ -1,17 +1,12 @@
 /* Watermarks. They are stored in our plain spelling, so an instant is in UTC whatever the zones. */
 #include "steps/common/watermark.h"
 
+#include "data/calendar.h"
 #include "data/cast.h"
 #include "db/sql.h"
 #include "db/state.h"
 
-enum {
-    DAY_SECONDS = 86400,
-    USUAL_SECONDS = 3600,
-    USUAL_NUMBERS = 10000,
-    FARTHEST_ZONE_SECONDS = 14 * 3600,
-    FIRST_DAY = -719162 /* 0001-01-01 */
-};
+enum { USUAL_SECONDS = 3600, USUAL_NUMBERS = 10000, FARTHEST_ZONE_SECONDS = 14 * 3600 };
 
 const Option watermark_options[] = {
     {.name = "incremental",
@@ -47,7 +42,7 @@ step_back(Type type, Value value, int64_t overlap)
     overlap = overlap < 0 ? usual : overlap;
     if (is_moment(type)) {
         value.moment = (Moment){value.moment.seconds - overlap, 0};
-        value.null = value.moment.seconds < (int64_t)FIRST_DAY * DAY_SECONDS;
+        value.null = value.moment.seconds < (int64_t)FIRST_DAY * SECONDS_PER_DAY;
     } else if (type.kind == TYPE_DECIMAL) {
         value.decimal -= overlap;
     } else {
@@ -77,7 +72,7 @@ watermark_load(Watermark *mark, Db *target, Arena *arena, const char *consumer, 
     if (is_moment(type))
         mark->ceiling.moment.seconds = now.seconds + FARTHEST_ZONE_SECONDS;
     else
-        mark->ceiling.integer = now.seconds / DAY_SECONDS + 1;
+        mark->ceiling.integer = now.seconds / SECONDS_PER_DAY + 1;
 
     const char *stored = NULL;
     const Cast *parse = NULL;

@@ -195,13 +195,11 @@ sample_fits(CsvReader *reader, Arena *scratch, const SampledFiles *files, int in
     for (int i = 0; fits && i < files->count; i++) {
         const SampledFile *file = &files->items[i];
         size_t rows = file->table.count;
-        CsvTarget target = {scratch, column_new(scratch, TYPE_OF(TYPE_TEXT), rows), rows,
-                            .errors = &errors};
-        csv_fill_column(&file->table, file->shape->fields[index], &nulls, &target);
-        cast_apply(cast, scratch, target.column, rows, field->name, &errors);
+        const Column *texts = reader_sampled_values(scratch, file, index, &nulls);
+        cast_apply(cast, scratch, texts, rows, field->name, &errors);
         fits = !errors.list.count;
         for (size_t row = 0; row < rows; row++)
-            values += !column_is_null(target.column, row);
+            values += !column_is_null(texts, row);
     }
     arena_release(scratch, mark);
     return fits && values;

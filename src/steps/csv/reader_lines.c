@@ -46,15 +46,41 @@ line_before(Str text, size_t *end)
     return line;
 }
 
-/* Where the text ends if it is known to be followed by more lines than the footer has. */
+/* Where the text ends if it is known to be followed by more than so many lines. */
 static size_t
-before_footer(const ReadCsvConfig *config, Str text)
+before_lines(const ReadCsvConfig *config, Str text, int64_t count)
 {
     size_t end = text.len;
     line_before(text, &end); /* it may not be whole */
-    for (int64_t kept = 0; end && kept < config->footer_lines;)
+    for (int64_t kept = 0; end && kept < count;)
         kept += judge(config, line_before(text, &end)) == LINE_KEPT;
     return end;
+}
+
+/* Whether as many whole rows as the footer has are in the text, which starts with a record. */
+static bool
+holds_footer(const ReadCsvConfig *config, const CsvDialect *dialect, Str text)
+{
+    Arena scratch = {0};
+    text.len = csv_split(dialect, &(CsvState){0}, text);
+    CsvTable table = csv_scan(&scratch, dialect, text);
+    int64_t kept = 0;
+    for (size_t i = 0; i < table.count; i++)
+        kept += judge(config, csv_raw_record(&table, &table.records[i])) == LINE_KEPT;
+    arena_free(&scratch);
+    return kept >= config->footer_lines;
+}
+
+/* A cut that leaves the footer after it, however many lines each of its rows has. */
+static size_t
+cut_before_footer(const ReadCsvConfig *config, const CsvDialect *dialect, Str text)
+{
+    for (int64_t lines = config->footer_lines;; lines *= 2) {
+        size_t cut =
+            csv_split(dialect, &(CsvState){0}, (Str){text.ptr, before_lines(config, text, lines)});
+        if (!cut || holds_footer(config, dialect, str_slice(text, cut, text.len)))
+            return cut;
+    }
 }
 
 static bool
@@ -79,9 +105,8 @@ reader_split(const Step *step, const void *header, void *state, Str text, size_t
     const CsvReader *reader = step->state;
     const CsvDialect *dialect = &((const FileShape *)header)->dialect;
     SplitState *split = state;
-    if (reader->config->footer_lines)
-        text.len = before_footer(reader->config, text);
-    size_t cut = csv_split(dialect, &split->csv, text);
+    size_t cut = reader->config->footer_lines ? cut_before_footer(reader->config, dialect, text)
+                                              : csv_split(dialect, &split->csv, text);
     split->stopped = split->stopped || (cut && has_stop(reader, dialect, (Str){text.ptr, cut}));
     return cut;
 }

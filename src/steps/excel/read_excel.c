@@ -161,6 +161,8 @@ read_excel_claim(Task *task, bool *claimed, Error *err)
         walk->step = step;
         walk->notes = reader->findings.notes;
         TRY(file_feed_files(reader->feed, &walk->files, err));
+        for (int i = 0; i < walk->files.count; i++)
+            step_remember_file(step, walk->files.items[i].path);
     }
     if (!walk->in_sheet) {
         TRY(sheet_walk_next_sheet(walk, err));

@@ -171,7 +171,13 @@ open_next_file(SheetWalk *walk, Error *err)
     workbook_close(&walk->book);
     walk->bytes.len = 0;
     walk->next_choice = walk->next_sheet = 0;
-    TRY(file_entry_read(file, 8 * LIMIT_RECORD_BYTES, &walk->bytes, err));
+    Status st = file_entry_read(file, 8 * LIMIT_RECORD_BYTES, &walk->bytes, err);
+    if (st == ERR_RUN && ((const ReadExcelConfig *)walk->step->config)->files.skip_unreadable) {
+        *LIST_ADD(walk->step->arena, &walk->notes) =
+            arena_printf(walk->step->arena, "a file was passed over: %s", err->message);
+        return OK;
+    }
+    TRY(st);
     return workbook_open(&walk->book, buf_str(&walk->bytes), file_entry_name(file), err);
 }
 

@@ -18,6 +18,7 @@ typedef struct {
     Str *labels, opening;
     Buf text;
     int64_t rows; /* in `text` */
+    size_t charged_bytes;
 } ToJson;
 
 static const Option to_json_options[] = {
@@ -58,8 +59,11 @@ add_value(Task *task, Buf *out, const Column *column, const Column *texts, size_
 {
     bool is_java = ((const ToJsonConfig *)task->step->config)->spelt.java_formats;
     TypeKind kind = column->type.kind;
-    if (column_is_null(texts, row) || (kind == TYPE_DOUBLE && !isfinite(column->doubles[row])))
+    bool is_unspellable = kind == TYPE_DOUBLE && !isfinite(column->doubles[row]);
+    if (column_is_null(texts, row) || (is_unspellable && is_java))
         buf_add_str(out, STR("null"));
+    else if (is_unspellable) /* as write_json has it */
+        json_add_string(out, value_to_text(task->arena, column->type, column_get(column, row)));
     else if (kind == TYPE_DOUBLE && is_java)
         out->len =
             (size_t)(double_print_java(buf_reserve(out, NUMBER_TEXT_BYTES), column->doubles[row]) -
@@ -109,6 +113,25 @@ take_document(Task *task)
     return text;
 }
 
+/* The array is there twice when it is given. */
+static Status
+charge_array(Step *step, Error *err)
+{
+    enum { STEP_BYTES = 1 << 20 };
+    ToJson *state = step->state;
+    if (state->text.len > 4 * LIMIT_RECORD_BYTES)
+        return error_set(
+            err, ERR_RUN,
+            "the array is larger than the limit of %zu MB; set `rows`, or use write_json",
+            LIMIT_RECORD_BYTES >> 18);
+    if (2 * state->text.len < state->charged_bytes + STEP_BYTES)
+        return OK;
+    TRY(budget_charge(step->settings->budget, 2 * state->text.len - state->charged_bytes,
+                      "the JSON array, which `rows` would make shorter,", err));
+    state->charged_bytes = 2 * state->text.len;
+    return OK;
+}
+
 static Status
 to_json_push(Task *task, Batch *batch, Error *err)
 {
@@ -127,11 +150,7 @@ to_json_push(Task *task, Batch *batch, Error *err)
     for (size_t row = 0; row < batch->rows; row++) {
         buf_add_str(&state->text, state->rows++ ? STR(",") : state->opening);
         buf_add_str(&state->text, objects[row]);
-        if (state->text.len > 4 * LIMIT_RECORD_BYTES)
-            return error_set(
-                err, ERR_RUN,
-                "the array is larger than the limit of %zu MB; set `rows`, or use write_json",
-                LIMIT_RECORD_BYTES >> 18);
+        TRY(charge_array(task->step, err));
         if (state->rows == config->rows) {
             pick[count] = (uint32_t)row;
             documents->texts[count++] = take_document(task);
@@ -169,7 +188,9 @@ to_json_produce(Task *task, Error *err)
 static void
 to_json_close(Step *step)
 {
-    buf_free(&((ToJson *)step->state)->text);
+    ToJson *state = step->state;
+    budget_refund(step->settings->budget, state->charged_bytes);
+    buf_free(&state->text);
 }
 
 const StepType step_type_to_json = {

@@ -93,7 +93,8 @@ write_json_open(Step *step, Error *err)
 {
     const WriteJsonState *state = step->state;
     TRY(file_sink_open(state->sink, err));
-    return state->array ? file_sink_put(state->sink, STR("["), err) : OK;
+    return state->array ? file_sink_put(state->sink, STR("["), err)
+                        : file_sink_start_line(state->sink, STR("\n"), err);
 }
 
 static __attribute__((noinline)) void

@@ -27,11 +27,12 @@ typedef struct {
 } HttpConfig;
 
 typedef struct {
-    LIST(const Expr *)
-    exprs; /* the URL, method and body, which may be NULL; the query, form and headers */
+    /* The URL, method and body, which may be NULL; then the query, form and headers. */
+    LIST(const Expr *) exprs;
     HttpClient client;
 } Http;
 
+enum { HELD_ANSWER_BYTES = 4 << 20 };
 enum { URL, METHOD, BODY, FIRST_NAMED };
 enum { CONTENT, STATUS, TIME, HEADERS, REACHED, ANSWER_COUNT };
 
@@ -222,7 +223,8 @@ bytes_read(ByteSource *source, char *to, size_t size_bytes, size_t *got, Error *
 {
     Str *rest = &((Bytes *)source)->rest;
     *got = MIN(size_bytes, rest->len);
-    memcpy(to, rest->ptr, *got);
+    if (*got)
+        memcpy(to, rest->ptr, *got);
     *rest = str_slice(*rest, *got, rest->len);
     return OK;
 }
@@ -274,10 +276,9 @@ put_answer(Task *task, Batch *batch, HttpExchange *answer, Column **columns, siz
     bool is_good = !answer->failure && answer->status / 100 == 2;
     Error error;
     column_put(columns[REACHED], row, (Value){.boolean = is_good});
-    if (!answer->failure && !is_good &&
-        (config->needs_login && answer->status == 401
-             ? true
-             : !config->any_status && !config->status_column))
+    bool takes_status = (config->any_status || config->status_column) &&
+                        !(config->needs_login && answer->status == 401);
+    if (!answer->failure && !is_good && !takes_status)
         answer->failure =
             arena_printf(task->arena, "the server answered with status %" PRId64, answer->status);
     if (!answer->failure && *config->as && !config->binary &&
@@ -341,7 +342,11 @@ http_push(Task *task, Batch *batch, Error *err)
     TRY(task_wait_turn(task, err));
     bool only_reads = !config->method_column && text_is_among(fixed_method(config), "GET HEAD");
     size_t width = only_reads ? (size_t)config->parallel : 1;
+    ArenaMark mark = arena_mark(task->arena);
+    size_t most_bytes = task->arena->size_bytes + HELD_ANSWER_BYTES;
     for (size_t row = 0; row < batch->rows; row += width) {
+        if (task->arena->size_bytes > most_bytes)
+            TRY(task_flush(task, mark, err));
         Batch *some = batch_slice(batch, row, MIN(width, batch->rows - row));
         TRY(send_rows(task, some, evaluate(task, some), only_reads, err));
     }

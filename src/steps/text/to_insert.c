@@ -35,13 +35,10 @@ add_name(Buf *out, const char *name, bool mysql)
     for (const char *at = name; *at; at++)
         is_plain &= char_is_alnum(*at) || *at == '_';
 
-    const char *quote = is_plain ? "" : mysql ? "`" : "\"";
-    buf_add_text(out, quote);
-    for (const char *at = name; *at; at++) {
-        buf_add_text(out, *at == *quote ? quote : "");
-        buf_add_char(out, *at);
-    }
-    buf_add_text(out, quote);
+    if (is_plain)
+        buf_add_text(out, name);
+    else
+        buf_add_quoted(out, str_of(name), mysql ? '`' : '"');
 }
 
 static Status

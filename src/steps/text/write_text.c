@@ -213,6 +213,11 @@ choose_named(Task *task, const Column *parts, size_t start, size_t *end, Error *
     if (!part.len || memchr(part.ptr, 0, part.len))
         return error_set(err, ERR_RUN, "a row's column '%s' does not name a file",
                          state->path_cell.field.name);
+    const char *path = ((const WriteTextConfig *)task->step->config)->file.path;
+    for (Str rest = part, piece; state->gap > path && str_split(&rest, '/', &piece);)
+        if (str_equal(piece, STR("..")))
+            return error_set(err, ERR_RUN, "column '%s': '%s' would lead out of the folder of %s",
+                             state->path_cell.field.name, SHOW(part), path);
     size_t stop = start + 1;
     while (stop < *end && str_equal(parts->texts[stop], part))
         stop++;

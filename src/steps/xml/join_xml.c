@@ -142,9 +142,12 @@ join_xml_push(Task *task, Batch *batch, Error *err)
     Column *joined = column_new_constant(task->arena, TYPE_OF(TYPE_TEXT), batch->rows, (Value){0});
     for (size_t row = 0; row < batch->rows; row++) {
         Arena scratch = {0};
-        if (join(task, &scratch, texts[row], &joined->texts[row], err) != OK)
-            row_errors_add(&task->errors, row, NULL, "%s", err->message);
+        Status st = join(task, &scratch, texts[row], &joined->texts[row], err);
         arena_free(&scratch);
+        if (st == ERR_RUN || st == ERR_CANCELLED) /* it is not the row that is bad */
+            return st;
+        if (st != OK)
+            row_errors_add(&task->errors, row, NULL, "%s", err->message);
     }
     Batch *out = batch_extend(batch, 1);
     batch_set(out, batch->count, joined);
