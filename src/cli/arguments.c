@@ -9,7 +9,6 @@
 #include "server/connections.h"
 #include "steps/registry.h"
 
-#include <errno.h>
 #include <stdlib.h>
 
 enum { BLOCK_BYTES = 256 << 10, BLOCK_ROWS = 4096 };
@@ -40,12 +39,7 @@ cli_flag(const Cli *cli, const char *name)
 static Status
 parse_count(const char *what, const char *text, int64_t *value, Error *err)
 {
-    if (!text)
-        return OK;
-    char *end = NULL;
-    errno = 0;
-    *value = strtoll(text, &end, 10);
-    if (errno || !char_is_digit(*text) || *end)
+    if (text && (!char_is_digit(*text) || !int_parse(str_of(text), value)))
         return error_set(err, ERR_USAGE, "%s takes a whole number, not '%s'", what, text);
     return OK;
 }

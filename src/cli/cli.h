@@ -65,6 +65,8 @@ MUST_USE Status cli_flag_size(const Cli *cli, const char *name, const char *leas
 /* Reads and lowers a pipeline file of any dialect. `front` may be NULL. */
 MUST_USE Status cli_load(Cli *cli, const char *path, const Front **front, Node **document,
                          Error *err);
+/* Lets documents name a step that is in no registry. */
+void cli_add_step_type(Cli *cli, const StepType *type);
 /* Writes to standard output. */
 MUST_USE Status cli_print(Str text, Error *err);
 

@@ -22,6 +22,17 @@ cli_load(Cli *cli, const char *path, const Front **front, Node **document, Error
     return front_load(&input, front, document, err);
 }
 
+void
+cli_add_step_type(Cli *cli, const StepType *type)
+{
+    LIST(const StepType *) types = {0};
+    for (const StepType *const *each = cli->settings.step_types; *each; each++)
+        *LIST_ADD(cli->arena, &types) = *each;
+    *LIST_ADD(cli->arena, &types) = type;
+    *LIST_ADD(cli->arena, &types) = NULL;
+    cli->settings.step_types = types.items;
+}
+
 Status
 cli_print(Str text, Error *err)
 {

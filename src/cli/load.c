@@ -61,12 +61,7 @@ const Command command_load = {
 static Status
 guess_files(Cli *cli, Error *err)
 {
-    LIST(const StepType *) types = {0};
-    for (const StepType *const *type = cli->settings.step_types; *type; type++)
-        *LIST_ADD(cli->arena, &types) = *type;
-    *LIST_ADD(cli->arena, &types) = &guess_step_type;
-    *LIST_ADD(cli->arena, &types) = NULL;
-    cli->settings.step_types = types.items;
+    cli_add_step_type(cli, &guess_step_type);
     cli->settings.mode = MODE_PREVIEW;
     cli->settings.quiet = true;
     return run_step_of(cli, &command_guess, err);

@@ -178,13 +178,18 @@ list_parameters(const Invocation *call, const Node *document, Error *err)
     for (int i = 0; declared && i < declared->child.count; i++) {
         const Node *each = declared->child.items[i];
         const char *value = pairs_get(&call->params, each->key);
-        if (each->key && !str_starts_with(str_of(each->key), STR("arg.")) &&
-            !str_starts_with(str_of(each->key), STR("log.")) &&
-            !str_starts_with(str_of(each->key), STR("previous.")))
-            TRY(cli_print(
-                str_of(arena_printf(call->cli->arena, "Parameter: %s=%s, default=%s\n", each->key,
-                                    value ? value : "", each->text ? each->text : "")),
-                err));
+        const char *usual = each->text ? each->text : "";
+        Str name = str_of(each->key);
+        if (!each->key || str_starts_with(name, STR("arg.")) ||
+            str_starts_with(name, STR("log.")) || str_starts_with(name, STR("previous.")))
+            continue;
+        if (name_is_secret(each->key)) {
+            value = value ? "********" : NULL;
+            usual = *usual ? "********" : usual;
+        }
+        TRY(cli_print(str_of(arena_printf(call->cli->arena, "Parameter: %s=%s, default=%s\n",
+                                          each->key, value ? value : "", usual)),
+                      err));
     }
     return OK;
 }

@@ -35,15 +35,12 @@ static const StepType result_type = {
 Status
 result_plan_new(Cli *cli, Plan **plan, Error *err)
 {
-    LIST(const StepType *) types = {0};
-    *LIST_ADD(cli->arena, &types) = &result_type;
-    for (const StepType *const *type = cli->settings.step_types; *type; type++)
-        *LIST_ADD(cli->arena, &types) = *type;
-    *LIST_ADD(cli->arena, &types) = NULL;
+    cli_add_step_type(cli, &result_type);
     Node *document = plan_document_new(cli->arena, "query");
     plan_document_add_step(document, result_type.name, NULL, 0)->file = NULL;
     TRY(cli_add_print_step(cli, document, err));
-    return plan_build(cli->arena, document, types.items, cli->settings.scope, plan, err);
+    return plan_build(cli->arena, document, cli->settings.step_types, cli->settings.scope, plan,
+                      err);
 }
 
 Status

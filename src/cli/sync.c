@@ -1,5 +1,6 @@
 /* samovar sync: a `sync` step for each table, all in one commit. */
 #include "cli/cli.h"
+#include "cli/query.h"
 #include "steps/common/session.h"
 
 /* The values of a flag that may be repeated, and may hold a list with commas. */
@@ -14,27 +15,11 @@ listed(const Cli *cli, const char *name)
     return values;
 }
 
-static const char *
-name_text(Arena *arena, DbName name)
-{
-    Buf text = {0};
-    const char *parts[] = {name.schema, name.name};
-    for (size_t i = 0; i < COUNT_OF(parts); i++) {
-        if (parts[i] && strpbrk(parts[i], ".\""))
-            buf_add_quoted(&text, str_of(parts[i]), '"');
-        else
-            buf_add_text(&text, parts[i]);
-        buf_add_text(&text, parts[i] && i == 0 ? "." : "");
-    }
-    return buf_finish(&text, arena);
-}
-
 static Status
 list_schema(Cli *cli, TextList *tables, Error *err)
 {
-    const char *from = cli_flag(cli, "from"), *named = scope_connection(cli->settings.scope, from);
     DbUrl url;
-    TRY(db_url_parse(cli->arena, named ? named : from, &url, err));
+    TRY(query_find_database(cli, cli_flag(cli, "from"), &url, err));
     DbOptions options = session_options(&cli->settings);
     options.read_only = options.must_exist = true;
     Db *db = NULL;
@@ -46,8 +31,8 @@ list_schema(Cli *cli, TextList *tables, Error *err)
         if (!str_starts_with(str_of(names.items[i].name),
                              STR("samovar_"))) /* the source's own state */
             *LIST_ADD(cli->arena, tables) =
-                name_text(cli->arena,
-                          (DbName){.schema = cli_flag(cli, "schema"), .name = names.items[i].name});
+                db_name_written(cli->arena, (DbName){.schema = cli_flag(cli, "schema"),
+                                                     .name = names.items[i].name});
     return st == OK && !tables->count ? error_set(err, ERR_RUN, "found no tables in %s", url.shown)
                                       : st;
 }
@@ -66,12 +51,12 @@ add_step(const Cli *cli, Node *document, const char *table, Error *err)
     TextList key = listed(cli, "key");
     Node *columns = node_add(step, "key", NODE_LIST);
     for (int i = 0; i < key.count; i++)
-        node_add_text(columns, NULL, key.items[i]);
+        node_add_text(columns, NULL, scope_escape(cli->arena, key.items[i]));
     DbName name;
     TRY(db_name_parse(cli->arena, table, &name, err));
     name.schema = cli_flag(cli, "to-schema");
     if (name.schema && !cli_flag(cli, "into"))
-        node_add_text(step, "into", name_text(cli->arena, name));
+        node_add_text(step, "into", scope_escape(cli->arena, db_name_written(cli->arena, name)));
     return OK;
 }
 

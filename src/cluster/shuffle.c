@@ -25,7 +25,7 @@ blob_read(Buf *blob, bool *found, Error *err)
     blob->len = 0;
     TRY(file_read(STDIN_FILENO, "the task", &size_bytes, sizeof size_bytes, &got, err));
     *found = got > 0;
-    for (bool more = got == sizeof size_bytes; more && blob->len<size_bytes; more = got> 0) {
+    for (bool more = got == sizeof size_bytes; more && blob->len != size_bytes; more = got != 0) {
         size_t wanted = MIN(size_bytes - blob->len, (size_t)1 << 20);
         TRY(file_read(STDIN_FILENO, "the task", buf_reserve(blob, wanted), wanted, &got, err));
         blob->len += got;

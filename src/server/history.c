@@ -1,5 +1,6 @@
 /* The requests about runs. */
 #include "base/file.h"
+#include "io/text.h"
 #include "server/runs.h"
 #include "server/store.h"
 
@@ -83,18 +84,6 @@ runs_get(Request *request, Error *err)
     return OK;
 }
 
-/* Without a last character whose other bytes have not come yet. */
-static size_t
-whole_length(Str text)
-{
-    for (size_t back = 1; back <= MIN(text.len, (size_t)3); back++) {
-        unsigned char byte = (unsigned char)text.ptr[text.len - back];
-        if (byte >= 0xC0 && back < (byte >= 0xF0 ? 4U : byte >= 0xE0 ? 3U : 2U))
-            return text.len - back;
-    }
-    return text.len;
-}
-
 Status
 runs_get_log(Request *request, Error *err)
 {
@@ -107,7 +96,7 @@ runs_get_log(Request *request, Error *err)
         close(fd);
     if (got < 0)
         return error_system(err, "cannot read the log");
-    Str text = {bytes, whole_length((Str){bytes, (size_t)got})};
+    Str text = text_whole_characters((Str){bytes, (size_t)got});
     message_open(&request->out, NULL, '{');
     message_str(&request->out, "text", text);
     message_int(&request->out, "offset", offset + (int64_t)text.len);

@@ -354,7 +354,7 @@ runs_progress(Server *server, Arena *arena, int64_t id)
     return progress;
 }
 
-bool
+void
 runs_stop(Server *server, int64_t id)
 {
     pthread_mutex_lock(&server->runs_lock);
@@ -362,7 +362,6 @@ runs_stop(Server *server, int64_t id)
     if (run)
         run->stop = true;
     pthread_mutex_unlock(&server->runs_lock);
-    return run != NULL;
 }
 
 /* They are not tried again: one may have committed just before the end. */

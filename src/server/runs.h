@@ -35,7 +35,7 @@ void runs_wait_for_all(Server *server);
 
 /* The latest counters of a run that is going on, or NULL. */
 const char *runs_progress(Server *server, Arena *arena, int64_t id);
-/* False if it is not going on. */
-bool runs_stop(Server *server, int64_t id);
+/* Does nothing if it is not going on. */
+void runs_stop(Server *server, int64_t id);
 /* Where its "log" or "rejects" are kept. */
 const char *runs_file(Arena *arena, int64_t id, const char *kind);

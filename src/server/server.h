@@ -73,7 +73,8 @@ typedef Status Handler(Request *request, Error *err);
 #include "server/routes.def"
 #undef ROUTE
 
-/* The same for the member `key`, which must be there. */
+/* Gives the member `key`, and refuses (403) a path that leads out of the folder or to anything
+ * hidden. It need not exist. */
 MUST_USE Status request_path(Request *request, const char *key, const char **path, Error *err);
 /* The same for a glob and all that it matches. */
 MUST_USE Status request_check_glob(Request *request, const char *glob, Error *err);

@@ -27,7 +27,8 @@ def test_flags_in_every_spelling(samovar, arguments):
 
 
 def test_exit_codes_and_the_log(samovar):
-    samovar.write("unknown.ktr", ktr(grid("a"), ("Nonesuch", ""), params={"P": "p"}))
+    samovar.write("unknown.ktr", ktr(grid("a"), ("Nonesuch", ""),
+                                     params={"P": "p", "DB_PASSWORD": "hunter2"}))
     samovar.write("abort.ktr", ktr(grid("a"), ("Abort", tags(message="stop here"))))
     samovar.write("broken.kjb", "<job>")
     os.symlink(samovar.binary, samovar.folder / "pan.sh")
@@ -38,7 +39,7 @@ def test_exit_codes_and_the_log(samovar):
     assert "'s2': the step type Nonesuch" in samovar.run("check", "unknown.ktr", status=2).stdout
     samovar.run("kitchen", "-file=broken.kjb", status=7)
     listed = samovar.run("pan", "-file=unknown.ktr", "-listparam", status=7)
-    assert listed.stdout == "Parameter: P=, default=p\n"
+    assert listed.stdout == "Parameter: P=, default=p\nParameter: DB_PASSWORD=, default=********\n"
     samovar.execute(["./pan.sh", "-file=abort.ktr", "-logfile=run.log"], status=1)
     assert "stop here: v = a" in samovar.read("run.log")
 

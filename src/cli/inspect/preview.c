@@ -78,11 +78,7 @@ take_rows(Inquiry *inquiry, Node *document, const char *from, int64_t rows, Show
     Arena *arena = inquiry->arena;
     Settings *settings = &inquiry->cli->settings;
     settings->mode = MODE_PREVIEW;
-    LIST(const StepType *) types = {0};
-    for (const StepType *const *type = settings->step_types; *type; type++)
-        *LIST_ADD(arena, &types) = *type;
-    *LIST_ADD(arena, &types) = &keep_type;
-    *LIST_ADD(arena, &types) = NULL;
+    cli_add_step_type(inquiry->cli, &keep_type);
     Node *limit = plan_document_add_step(document, "limit", NULL, 0);
     limit->file = NULL;
     node_add_text(limit, "name", "(preview)");
@@ -92,7 +88,7 @@ take_rows(Inquiry *inquiry, Node *document, const char *from, int64_t rows, Show
     int last = node_get(document, "steps")->child.count - 1;
 
     Plan *plan = NULL;
-    TRY(plan_build_draft(arena, document, types.items, settings->scope, &plan, err));
+    TRY(plan_build_draft(arena, document, settings->step_types, settings->scope, &plan, err));
     TRY(refuse_faults(plan, last, arena, err));
     Run *run = run_new(plan, settings, NULL);
     run_only_up_to(run, last);
