@@ -48,7 +48,7 @@ def test_a_late_bad_row_loads_nothing(samovar):
     assert not (samovar.folder / "warehouse.duckdb").exists()
 
 
-def test_copy_outlasts_the_first_ruler(samovar):
+def test_copy_outlasts_the_ruler(samovar):
     count = 16 * ROW_GROUP + 3000
     samovar.write("in/a.csv", "\n".join(map(str, range(count))))
     snowflake(samovar, "create table t (n int, label text); copy into t (n) from @s;")

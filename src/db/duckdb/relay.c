@@ -8,7 +8,7 @@
 
 #include <time.h>
 
-enum { FIRST_ROW_GROUPS = 16, MOST_ROW_GROUPS = 64, PATIENCE_NS = 200 * 1000 * 1000 };
+enum { RULER_ROW_GROUPS = 16, PATIENCE_NS = 200 * 1000 * 1000 };
 
 typedef struct {
     const DuckSource *source; /* NULL once the relay is over; DuckDB keeps the function */
@@ -162,9 +162,9 @@ subquery_sql(Arena *arena, const DuckSource *source, const char *function, const
 /* DuckDB gives a scan threads for its committed rows only. So another connection makes the table,
  * in a database that this one's transaction has not met yet. */
 static Status
-make_ruler(const DuckConnection *own, Arena *arena, int row_groups, const char **name, Error *err)
+make_ruler(const DuckConnection *own, Arena *arena, const char **name, Error *err)
 {
-    *name = arena_printf(arena, "samovar_ruler_%p_%d", (const void *)own, row_groups);
+    *name = arena_printf(arena, "samovar_ruler_%p", (const void *)own);
     DuckConnection other = {own->instance};
     if (duck.duckdb_connect(own->instance->database, &other.connection) != DuckDBSuccess)
         return error_set(err, ERR_RUN, "DuckDB refused a connection");
@@ -177,7 +177,7 @@ make_ruler(const DuckConnection *own, Arena *arena, int row_groups, const char *
             arena_printf(
                 arena,
                 "CREATE TABLE IF NOT EXISTS %s.main.ruler AS SELECT NULL::BOOLEAN FROM range(%d)",
-                *name, row_groups * DUCK_ROW_GROUP_ROWS),
+                *name, RULER_ROW_GROUPS * DUCK_ROW_GROUP_ROWS),
             err);
     duck.duckdb_disconnect(&other.connection);
     return st;
@@ -208,15 +208,14 @@ duck_relay(Db *db, const DuckSource *source, const char *before, const char *aft
     const char *name = arena_printf(&arena, "samovar_relay_%p", (void *)relay);
     Status st = register_function(db, &arena, relay, name, err);
     bool is_registered = st == OK;
-    for (int lap = 0; st == OK && !relay->exhausted; lap++) {
-        const char *ruler;
-        st = make_ruler(db->state, &arena, lap ? MOST_ROW_GROUPS : FIRST_ROW_GROUPS, &ruler, err);
-        if (st == OK)
-            st = run_lap(db->state, relay,
-                         arena_printf(&arena, "%s%s%s", before,
-                                      subquery_sql(&arena, source, name, ruler), after),
-                         err);
-    }
+    const char *ruler = NULL;
+    if (st == OK)
+        st = make_ruler(db->state, &arena, &ruler, err);
+    while (st == OK && !relay->exhausted)
+        st = run_lap(db->state, relay,
+                     arena_printf(&arena, "%s%s%s", before,
+                                  subquery_sql(&arena, source, name, ruler), after),
+                     err);
     if (is_registered) {
         relay->source = NULL;
         *rows = relay->rows;
