@@ -177,7 +177,8 @@ two_digits(const char *at)
     return (at[0] - '0') * 10 + (at[1] - '0');
 }
 
-/* Whether it is such as -12.5, and no longer on either side than one seen in a column of numbers. */
+/* Whether it is such as -12.5, and no longer on either side than one seen in a column of numbers.
+ */
 static inline bool
 is_usual_number(const Inference *inference, Str text)
 {
@@ -202,8 +203,8 @@ is_usual_date(const Inference *inference, Str text)
         !inference->comma.refused || at[4] != '-' || at[7] != '-' || skip_digits(text, 0) != 4 ||
         skip_digits(text, 5) != 7 || skip_digits(text, 8) != 10)
         return false;
-    return civil_is_valid((Civil){two_digits(at) * 100 + two_digits(at + 2), two_digits(at + 5),
-                                  two_digits(at + 8)});
+    return civil_is_valid(
+        (Civil){two_digits(at) * 100 + two_digits(at + 2), two_digits(at + 5), two_digits(at + 8)});
 }
 
 size_t
@@ -212,7 +213,8 @@ infer_observe_all(Inference *inference, const Str *texts, size_t count)
     for (size_t i = 0; i < count; i++) {
         Str text = texts[i];
         /* Most values tell nothing new. */
-        if (text.len && (inference->refused == NOT_ANY ? is_usual_number : is_usual_date)(inference, text)) {
+        if (text.len &&
+            (inference->refused == NOT_ANY ? is_usual_number : is_usual_date)(inference, text)) {
             inference->count++;
             continue;
         }

@@ -10,99 +10,28 @@
 #include <stdlib.h>
 #include <utf8proc.h>
 
-enum { LONG_KEY = 255 };
-
 /* ---- Containers ---- */
-
-static inline size_t
-load(const char *at, size_t width)
-{
-    if (width == 1)
-        return (uint8_t)*at;
-    uint16_t two;
-    uint32_t four;
-    if (width == 2)
-        return memcpy(&two, at, 2), two;
-    return memcpy(&four, at, 4), four;
-}
-
-static inline VariantView
-view_of(Variant value)
-{
-    VariantKind kind = variant_kind(value);
-    if (kind != VARIANT_OBJECT && kind != VARIANT_ARRAY)
-        return (VariantView){0};
-    size_t width = (size_t)1 << (value.ptr[0] >> 4 & 3);
-    size_t count = value.len > width ? load(value.ptr + value.len - width, width) : 0;
-    if ((count + 1) * width >= value.len)
-        return (VariantView){0};
-    return (VariantView){value.ptr + 1, value.ptr + value.len - (count + 1) * width, count, width,
-                         kind == VARIANT_OBJECT};
-}
-
-VariantView
-variant_view(Variant value)
-{
-    return view_of(value);
-}
-
-static inline Str
-entry_bytes(const VariantView *view, size_t index)
-{
-    size_t start = index ? load(view->ends + (index - 1) * view->width, view->width) : 0;
-    size_t end = load(view->ends + index * view->width, view->width);
-    if (start > end || end > (size_t)(view->ends - view->body))
-        return VARIANT_NONE;
-    return (Str){view->body + start, end - start};
-}
-
-static inline VariantEntry
-split_entry(Str entry)
-{
-    size_t skip = 1, length = entry.len ? (uint8_t)entry.ptr[0] : 0;
-    if (length == LONG_KEY && entry.len >= VARIANT_KEY_LENGTH_BYTES) {
-        length = load(entry.ptr + 1, 4);
-        skip = VARIANT_KEY_LENGTH_BYTES;
-    }
-    if (skip + length > entry.len)
-        return (VariantEntry){STR("")};
-    return (VariantEntry){{entry.ptr + skip, length},
-                          {entry.ptr + skip + length, entry.len - skip - length}};
-}
-
-VariantEntry
-variant_split_entry(Str entry)
-{
-    return split_entry(entry);
-}
-
-VariantEntry
-variant_entry(const VariantView *view, size_t index)
-{
-    Str bytes = entry_bytes(view, index);
-    return view->is_object ? split_entry(bytes) : (VariantEntry){.value = bytes};
-}
 
 Variant
 variant_member(Variant object, Str key)
 {
     enum { FEW = 8 };
-    VariantView view = view_of(object);
+    VariantView view = variant_view(object);
     size_t low = 0, high = view.is_object ? view.count : 0;
     while (high - low > FEW) {
         size_t middle = (low + high) / 2;
-        if (str_compare(split_entry(entry_bytes(&view, middle)).key, key) <= 0)
+        if (str_compare(variant_split_entry(variant_entry_bytes(&view, middle)).key, key) <= 0)
             low = middle;
         else
             high = middle;
     }
     /* An entry's first byte is its key's length, which rules most of them out. */
-    size_t start = low ? load(view.ends + (low - 1) * view.width, view.width) : 0;
-    for (char length = (char)MIN(key.len, LONG_KEY); low < high;
-         start = load(view.ends + low++ * view.width, view.width)) {
+    size_t start = low ? variant_load(view.ends + (low - 1) * view.width, view.width) : 0;
+    for (char length = (char)MIN(key.len, VARIANT_LONG_KEY); low < high;
+         start = variant_load(view.ends + low++ * view.width, view.width)) {
         if (start >= (size_t)(view.ends - view.body) || view.body[start] != length)
             continue;
-        VariantEntry entry = split_entry(entry_bytes(&view, low));
+        VariantEntry entry = variant_split_entry(variant_entry_bytes(&view, low));
         size_t same = 0;
         while (entry.key.len == key.len && same < key.len && entry.key.ptr[same] == key.ptr[same])
             same++;
@@ -126,9 +55,9 @@ Variant
 variant_member_any_case(Variant object, Str key)
 {
     Variant found = variant_member(object, key);
-    VariantView view = view_of(object);
+    VariantView view = variant_view(object);
     for (size_t i = view.count; view.is_object && !found.len && i-- > 0;) {
-        VariantEntry entry = split_entry(entry_bytes(&view, i));
+        VariantEntry entry = variant_split_entry(variant_entry_bytes(&view, i));
         if (equal_in_any_case(entry.key, key))
             found = entry.value;
     }
@@ -138,16 +67,17 @@ variant_member_any_case(Variant object, Str key)
 Variant
 variant_element(Variant array, int64_t index)
 {
-    VariantView view = view_of(array);
-    return !view.is_object && (uint64_t)index < view.count ? entry_bytes(&view, (size_t)index)
-                                                           : VARIANT_NONE;
+    VariantView view = variant_view(array);
+    return !view.is_object && (uint64_t)index < view.count
+               ? variant_entry_bytes(&view, (size_t)index)
+               : VARIANT_NONE;
 }
 
 char *
 variant_put_key(char *to, Str key)
 {
-    *to++ = (char)MIN(key.len, LONG_KEY);
-    if (key.len >= LONG_KEY)
+    *to++ = (char)MIN(key.len, VARIANT_LONG_KEY);
+    if (key.len >= VARIANT_LONG_KEY)
         to = mempcpy(to, &(uint32_t){(uint32_t)key.len}, 4);
     return key.len ? mempcpy(to, key.ptr, key.len) : to;
 }

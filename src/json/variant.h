@@ -88,9 +88,67 @@ typedef struct {
     bool is_object;
 } VariantView;
 
-VariantView variant_view(Variant value);
+enum { VARIANT_LONG_KEY = 255, VARIANT_KEY_LENGTH_BYTES = 5 };
+
+static inline size_t
+variant_load(const char *at, size_t width)
+{
+    if (width == 1)
+        return (uint8_t)*at;
+    uint16_t two;
+    uint32_t four;
+    if (width == 2)
+        return memcpy(&two, at, 2), two;
+    return memcpy(&four, at, 4), four;
+}
+
+static inline VariantView
+variant_view(Variant value)
+{
+    VariantKind kind = variant_kind(value);
+    if (kind != VARIANT_OBJECT && kind != VARIANT_ARRAY)
+        return (VariantView){0};
+    size_t width = (size_t)1 << (value.ptr[0] >> 4 & 3);
+    size_t count = value.len > width ? variant_load(value.ptr + value.len - width, width) : 0;
+    if ((count + 1) * width >= value.len)
+        return (VariantView){0};
+    return (VariantView){value.ptr + 1, value.ptr + value.len - (count + 1) * width, count, width,
+                         kind == VARIANT_OBJECT};
+}
+
+static inline Str
+variant_entry_bytes(const VariantView *view, size_t index)
+{
+    size_t start = index ? variant_load(view->ends + (index - 1) * view->width, view->width) : 0;
+    size_t end = variant_load(view->ends + index * view->width, view->width);
+    if (start > end || end > (size_t)(view->ends - view->body))
+        return VARIANT_NONE;
+    return (Str){view->body + start, end - start};
+}
+
+/* Takes the key off an object's entry. */
+static inline VariantEntry
+variant_split_entry(Str entry)
+{
+    size_t skip = 1, length = entry.len ? (uint8_t)entry.ptr[0] : 0;
+    if (length == VARIANT_LONG_KEY && entry.len >= VARIANT_KEY_LENGTH_BYTES) {
+        length = variant_load(entry.ptr + 1, 4);
+        skip = VARIANT_KEY_LENGTH_BYTES;
+    }
+    if (skip + length > entry.len)
+        return (VariantEntry){STR("")};
+    return (VariantEntry){{entry.ptr + skip, length},
+                          {entry.ptr + skip + length, entry.len - skip - length}};
+}
+
 /* `index` is below the count. */
-VariantEntry variant_entry(const VariantView *view, size_t index);
+static inline VariantEntry
+variant_entry(const VariantView *view, size_t index)
+{
+    Str bytes = variant_entry_bytes(view, index);
+    return view->is_object ? variant_split_entry(bytes) : (VariantEntry){.value = bytes};
+}
+
 /* Both are missing for any other kind of value. */
 Variant variant_member(Variant object, Str key);
 /* With no exact match, the last in order that differs only in letter case. */
@@ -177,7 +235,7 @@ Str variant_sort_key(Arena *arena, Variant value);
 
 /* ---- For the parser ---- */
 
-enum { VARIANT_SCALAR_BYTES = 18, VARIANT_KEY_LENGTH_BYTES = 5 };
+enum { VARIANT_SCALAR_BYTES = 18 };
 /* Each writes at `to` and returns the end. */
 char *variant_put_number(char *to, int128 digits, int scale);
 char *variant_put_double(char *to, double real);
@@ -186,5 +244,3 @@ char *variant_put_key(char *to, Str key);
  * most. Entry i begins starts[i] bytes after the container's first. */
 char *variant_put_ends(char *start, char *to, VariantKind kind, const uint32_t *starts,
                        size_t count);
-/* Takes the key off an object's entry. */
-VariantEntry variant_split_entry(Str entry);

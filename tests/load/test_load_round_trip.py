@@ -59,3 +59,16 @@ def test_nothing_is_lost_or_moved(samovar, each_setting, seed):
         samovar.run("load", f"{start}.json", "--table", "t")
     wanted = Counter(s for n, record in enumerate(records) for s in scalars(record, "", (n,)))
     assert stored_scalars(samovar) == wanted
+
+
+def test_rows_are_sent_in_the_middle_of_a_huge_record(samovar):
+    count = 300_000  # of 4 columns, which is past the cells that a table holds back
+    items = ",".join(f'{{"n":{n},"t":[{n}]}}' for n in range(count))
+    samovar.write("t.json", f'{{"items":[{items}],"last":"x"}}\n{{"items":[{{"n":-1}}]}}')
+    samovar.run("load", "t.json")
+    assert samovar.query("""
+        select count(*) || '' from t join t__items i on i._parent_id = t._row_id
+        join t__items__t e on e._parent_id = i._row_id
+        where t.last = 'x' and i.n = i._index and e.value = i.n and i._row_id = i.n + 1
+        union all select _parent_id || '' from t__items where n = -1""") == [
+            (str(count),), ("2",)]

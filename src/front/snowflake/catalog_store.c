@@ -124,10 +124,13 @@ sf_catalog_load(SfSession *session, Error *err)
     }
     adopt_schema(session, "main");
     Batch *rows;
-    TRY(sf_fetch(session,
-                 "SELECT schema, name FROM (SHOW ALL TABLES) WHERE database = current_database() "
-                 "AND name <> 'samovar_state' AND schema <> '" SF_OWN_SCHEMA "'",
-                 &rows, err));
+    TRY(sf_fetch(
+        session,
+        "SELECT schema_name, name FROM (SELECT database_name, schema_name, table_name AS name "
+        "FROM duckdb_tables() UNION ALL SELECT database_name, schema_name, view_name FROM "
+        "duckdb_views() WHERE NOT internal) WHERE database_name = current_database() "
+        "AND name <> '" DB_STATE_TABLE "' AND schema_name <> '" SF_OWN_SCHEMA "'",
+        &rows, err));
     for (size_t row = 0; row < rows->rows; row++) {
         const SfObject *schema = adopt_schema(session, db_result_text(rows, 0, row));
         adopt(session, &tables, &sf_object_table, schema->database, schema->name,

@@ -14,16 +14,6 @@ typedef struct {
     const char *from, *columns, *shown, *complete;
 } Key;
 
-static const char *
-spell_columns(Arena *arena, const SfNames *names)
-{
-    Buf text = {0};
-    for (int i = 0; i < names->count; i++)
-        buf_printf(&text, "%s%s", i ? ", " : "",
-                   sf_spell_name(arena, names->items[i].parts.items[0]));
-    return buf_finish(&text, arena);
-}
-
 static Key
 bind_key(SfBinder *b, const SfTable *table, const SfNames *names)
 {
@@ -72,8 +62,8 @@ violations(SfBinder *b, const SfTable *table, const SfConstraint *constraint)
                   "(SELECT %s, %s, concat_ws(%s), %s, count(*) FROM %s WHERE %s AND %s GROUP BY %s "
                   "HAVING count(*) > %d ORDER BY %s)",
                   sf_quote_text(session, sf_object_path(session, table->object)),
-                  sf_quote_text(session, sf_sql(b, "%s (%s)", kind,
-                                                spell_columns(b->arena, &constraint->columns))),
+                  sf_quote_text(session, sf_sql(b, "%s %s", kind,
+                                                sf_spell_columns(b->arena, &constraint->columns))),
                   key.shown, sf_quote_text(session, problem), key.from, key.complete, orphan,
                   key.columns, constraint->kind != SF_FOREIGN_KEY, key.columns);
 }

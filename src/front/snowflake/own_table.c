@@ -38,9 +38,12 @@ sf_own_table(SfSession *session, const SfObject *owner, SfOwnKind kind, SfOwnTab
              Error *err)
 {
     *table = name_table(session, owner, kind);
+    TRY(db_describe(session->db, session->statement, table->name, &table->described, err));
+    if (table->described)
+        return OK;
     if (!table->name.temporary)
         TRY(db_execute(session->db, "CREATE SCHEMA IF NOT EXISTS " SF_OWN_SCHEMA, NULL, NULL, err));
-    TRY(db_executef(session->db, err, "CREATE %sTABLE IF NOT EXISTS %s (%s)",
+    TRY(db_executef(session->db, err, "CREATE %sTABLE %s (%s)",
                     table->name.temporary ? "TEMP " : "", table->sql, kinds[kind].columns));
     return db_describe(session->db, session->statement, table->name, &table->described, err);
 }

@@ -334,6 +334,12 @@ sf_format(SfSession *session, const char *format, ...)
     return text;
 }
 
+const char *
+sf_number_text(SfSession *session, int64_t number)
+{
+    return sf_format(session, "%lld", (long long)number);
+}
+
 Status
 sf_error(SfPlace at, Error *err, const char *format, ...)
 {

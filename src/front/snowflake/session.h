@@ -120,6 +120,7 @@ const char *sf_quote_name(SfSession *session, const char *name);
 const char *sf_quote_text(SfSession *session, const char *text);
 /* printf into the statement's arena. */
 const char *sf_format(SfSession *session, const char *format, ...) PRINTF_LIKE(2);
+const char *sf_number_text(SfSession *session, int64_t number);
 /* Sets the message, with the place, and gives ERR_USAGE. */
 MUST_USE Status sf_error(SfPlace at, Error *err, const char *format, ...) PRINTF_LIKE(3);
 

@@ -71,6 +71,8 @@ const char *sf_column_type_sql(SfSession *session, const SfColumn *column);
 
 /* Adds one column or constraint of a CREATE TABLE's list. */
 void sf_parse_table_item(SfParser *p, SfTable *table);
+/* (A, "b") */
+const char *sf_spell_columns(Arena *arena, const SfNames *names);
 /* The list as GET_DDL spells it, and as it is stored. */
 const char *sf_table_definition(SfSession *session, const SfTable *table);
 /* Checks the constraints from number `first` on, and completes their names. */
@@ -125,3 +127,6 @@ MUST_USE Status sf_count_rows(SfSession *session, const SfObject *object, const 
 /* Points foreign keys at the new name of a table, or of what holds it. */
 MUST_USE Status sf_follow_rename(SfSession *session, const SfObject *from, const SfObject *to,
                                  Error *err);
+/* The same for a column of the table, whose own description is the caller's to save. */
+MUST_USE Status sf_follow_column_rename(SfSession *session, const SfTable *table, const char *from,
+                                        const char *to, Error *err);

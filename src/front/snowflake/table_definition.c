@@ -99,13 +99,15 @@ sf_parse_table_item(SfParser *p, SfTable *table)
     *LIST_ADD(p->arena, &table->columns) = column;
 }
 
-static void
-add_names(Arena *arena, Buf *text, const SfNames *names)
+const char *
+sf_spell_columns(Arena *arena, const SfNames *names)
 {
+    Buf text = {0};
     for (int i = 0; i < names->count; i++)
-        buf_printf(text, "%s%s", i ? ", " : "(",
+        buf_printf(&text, "%s%s", i ? ", " : "(",
                    sf_spell_name(arena, names->items[i].parts.items[0]));
-    buf_add_char(text, ')');
+    buf_add_char(&text, ')');
+    return buf_finish(&text, arena);
 }
 
 static void
@@ -134,13 +136,13 @@ add_constraint(Arena *arena, Buf *text, const SfConstraint *constraint)
     if (constraint->kind == SF_CHECK)
         buf_printf(text, "(%s)", constraint->check);
     else
-        add_names(arena, text, &constraint->columns);
+        buf_add_text(text, sf_spell_columns(arena, &constraint->columns));
     if (constraint->kind != SF_FOREIGN_KEY)
         return;
     for (int i = 0; i < constraint->parent.parts.count; i++)
         buf_printf(text, "%s%s", i ? "." : " references ",
                    sf_spell_name(arena, constraint->parent.parts.items[i]));
-    add_names(arena, text, &constraint->parent_columns);
+    buf_add_text(text, sf_spell_columns(arena, &constraint->parent_columns));
 }
 
 const char *

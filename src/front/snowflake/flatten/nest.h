@@ -143,5 +143,6 @@ bool nest_walk_next(NestWalk *walk);
 size_t nest_walk_count(NestWalk *walk);
 /* Columns to put rows in. */
 Column **nest_columns(const NestPlan *plan, Arena *arena, size_t rows);
-/* Puts the current row there. */
+/* Puts the current row there. Unless the walk has just started or been moved, `row` follows the
+ * last that was put, and takes from it what has not changed. */
 void nest_walk_put(NestWalk *walk, Column *const *columns, size_t row);

@@ -24,10 +24,9 @@ struct NestWalk {
     const Variant *roots;
     Arena own, *arena;
     NestPlace place;
-    Level *levels; /* from 1 */
-    int open;      /* the deepest level that is on a row, or -1 before the first */
-    int stale;     /* the outputs of this level and those below are out of date */
-    Value *values;
+    Level *levels;    /* from 1 */
+    int open;         /* the deepest level that is on a row, or -1 before the first */
+    int stale;        /* the outputs of this level and those below are out of date */
     bool *is_sibling; /* of each output: its path and the one before differ only in the last step */
     Variant parent;   /* where the last output's last step began */
     const char **problems; /* of each output */
@@ -47,7 +46,6 @@ nest_walk_new(const NestPlan *plan)
     NestWalk *walk = mem_zalloc(sizeof *walk);
     walk->plan = plan;
     walk->levels = NEW_ARRAY(&walk->own, Level, plan->level_count + 1);
-    walk->values = NEW_ARRAY(&walk->own, Value, plan->outputs.count);
     walk->problems = NEW_ARRAY(&walk->own, const char *, plan->outputs.count);
     walk->is_sibling = NEW_ARRAY(&walk->own, bool, plan->outputs.count);
     for (int i = 1; i < plan->outputs.count; i++)
@@ -215,7 +213,7 @@ path_text(NestWalk *walk, int number)
     return arena_str(walk->arena, buf_str(&walk->text));
 }
 
-static Value
+static inline Value
 position_value(NestWalk *walk, const NestOrigin *from)
 {
     const Level *level = &walk->levels[from->level];
@@ -230,7 +228,7 @@ position_value(NestWalk *walk, const NestOrigin *from)
                                   : (Value){.integer = (int64_t)frame->next - 1};
 }
 
-static Variant
+static inline Variant
 output_value(NestWalk *walk, int index)
 {
     const NestOrigin *from = &walk->plan->outputs.items[index].from;
@@ -242,26 +240,15 @@ output_value(NestWalk *walk, int index)
 }
 
 static void
-compute(NestWalk *walk, int index)
+note_problem(NestWalk *walk, int index, const Error *err)
 {
-    const NestOutput *output = &walk->plan->outputs.items[index];
-    Value *value = &walk->values[index];
-    if (output->from.part > NEST_THIS) {
-        *value = position_value(walk, &output->from);
-        return;
-    }
-    walk->problem_count -= walk->problems[index] != NULL;
-    walk->problems[index] = NULL;
-    Error err;
-    if (sf_variant_to_value(walk->arena, output_value(walk, index), &output->to, value, &err) == OK)
-        return;
     const char *place =
         walk->place.file
             ? arena_printf(walk->arena, "%s, line %lld: ", SHOW(str_of(walk->place.file)),
                            (long long)walk->place.line)
             : "";
-    walk->problems[index] =
-        arena_printf(walk->arena, "%d %s%s\n", output->number, place, err.message);
+    walk->problems[index] = arena_printf(
+        walk->arena, "%d %s%s\n", walk->plan->outputs.items[index].number, place, err->message);
     walk->problem_count++;
 }
 
@@ -274,17 +261,41 @@ problems(NestWalk *walk)
     return (Value){.text = arena_str(walk->arena, buf_str(&walk->text))};
 }
 
+static inline void
+repeat_row(Column *column, size_t row)
+{
+    size_t width = type_width(column->type);
+    column->nulls[row] = column->nulls[row - 1];
+    if (width == sizeof(Str))
+        memcpy(&column->texts[row], &column->texts[row - 1], sizeof(Str));
+    else if (width == sizeof(int64_t))
+        memcpy(&column->ints[row], &column->ints[row - 1], sizeof(int64_t));
+    else
+        column->bools[row] = column->bools[row - 1];
+}
+
 void
 nest_walk_put(NestWalk *walk, Column *const *columns, size_t row)
 {
     const NestPlan *plan = walk->plan;
-    int count = plan->outputs.count;
-    for (int i = plan->level_starts[walk->stale]; i < count; i++)
-        compute(walk, i);
-    for (int i = 0; i < count; i++) {
-        column_put(columns[i], row, walk->values[i]);
-        if (plan->outputs.items[i].from.part == NEST_FIRST)
-            walk->values[i].integer = 0;
+    const NestOutput *outputs = plan->outputs.items;
+    int count = plan->outputs.count, first_stale = plan->level_starts[walk->stale];
+    for (int i = 0; i < first_stale; i++) {
+        repeat_row(columns[i], row);
+        if (outputs[i].from.part == NEST_FIRST)
+            columns[i]->ints[row] = 0;
+    }
+    for (int i = first_stale; walk->problem_count && i < count; i++) {
+        walk->problem_count -= walk->problems[i] != NULL;
+        walk->problems[i] = NULL;
+    }
+    Error err;
+    for (int i = first_stale; i < count; i++) {
+        if (outputs[i].from.part > NEST_THIS)
+            column_put(columns[i], row, position_value(walk, &outputs[i].from));
+        else if (sf_variant_put(walk->arena, output_value(walk, i), &outputs[i].to, columns[i], row,
+                                &err) != OK)
+            note_problem(walk, i, &err);
     }
     column_put(columns[count], row, walk->problem_count ? problems(walk) : (Value){.null = true});
     for (int i = walk->stale; i <= plan->level_count; i++)

@@ -156,16 +156,6 @@ to_scalar(Arena *arena, Variant from, const SfTarget *to, Value *value, Error *e
 Status
 sf_variant_to_value(Arena *arena, Variant from, const SfTarget *to, Value *value, Error *err)
 {
-    /* The commonest casts: text to text, and a whole number of one byte, which has three digits. */
-    if (variant_kind(from) == VARIANT_TEXT && to->type.kind == SF_TEXT) {
-        *value = (Value){.text = arena_str(arena, variant_bytes(from))};
-        return OK;
-    }
-    if (from.len == 2 && variant_kind(from) == VARIANT_INTEGER && to->type.kind == SF_NUMBER &&
-        !to->type.scale && to->type.size > 2 && !to->wide) {
-        *value = (Value){.integer = (int8_t)from.ptr[1]};
-        return OK;
-    }
     *value = (Value){.null = to->type.kind == SF_VARIANT ? !from.len : !variant_is_something(from)};
     if (value->null)
         return OK;

@@ -16,6 +16,30 @@ typedef struct {
 /* The value as DuckDB holds it; any text is in the arena. Fails as sf_text_to_value does. */
 MUST_USE Status sf_variant_to_value(Arena *arena, Variant from, const SfTarget *to, Value *value,
                                     Error *err);
+/* The same into a column that has NULL flags, where a failure leaves NULL. */
+static inline MUST_USE Status
+sf_variant_put(Arena *arena, Variant from, const SfTarget *to, Column *column, size_t row,
+               Error *err)
+{
+    /* The commonest casts: text to text, and a whole number of one byte, which has three digits. */
+    VariantKind kind = variant_kind(from);
+    column->nulls[row] = false;
+    if (kind == VARIANT_TEXT && to->type.kind == SF_TEXT) {
+        column->texts[row] = arena_str(arena, variant_bytes(from));
+    } else if (kind == VARIANT_INTEGER && from.len == 2 && column->type.kind == TYPE_INT &&
+               to->type.size > 2) {
+        column->ints[row] = (int8_t)from.ptr[1];
+    } else if (!from.len) {
+        column_put(column, row, (Value){.null = true});
+    } else {
+        Value value;
+        Status st = sf_variant_to_value(arena, from, to, &value, err);
+        column_put(column, row, value);
+        return st;
+    }
+    return OK;
+}
+
 /* `value` is held as `physical`; if it is semi-structured, it is opened. */
 MUST_USE Status sf_variant_from_value(Arena *arena, SfKind kind, Type physical, Value value,
                                       Variant *made, Error *err);

@@ -216,12 +216,6 @@ plan(SfCopy *copy, SfPlace at, Choices *choices, Error *err)
 
 /* ---- Running ---- */
 
-static const char *
-number_text(SfSession *session, int64_t number)
-{
-    return sf_format(session, "%lld", (long long)number);
-}
-
 static Status
 refuse_first_bad(const SfCopy *copy, Error *err)
 {
@@ -303,8 +297,8 @@ validate(SfCopy *copy, const SfOption *mode, Error *err)
         for (const SfBadRow *bad = copy->bad.items; bad && bad < copy->bad.items + copy->bad.count;
              bad++)
             sf_listing_add(&listing, bad->reason, copy->scan.files.items[bad->file].shown,
-                           number_text(session, bad->line), bad->column,
-                           number_text(session, bad->row),
+                           sf_number_text(session, bad->line), bad->column,
+                           sf_number_text(session, bad->row),
                            arena_text(session->statement, bad->record));
         return sf_listing_show(&listing, err);
     }
@@ -336,10 +330,10 @@ report(const SfCopy *copy, const Choices *choices, Error *err)
         if (bad || !choices->only_failed)
             sf_listing_add(
                 &listing, copy->scan.files.items[i].shown, sf_outcome_status(outcome),
-                number_text(session, outcome->parsed),
-                number_text(session, outcome->failed ? 0 : outcome->parsed - outcome->errors),
-                number_text(session, limit), number_text(session, outcome->errors),
-                bad ? bad->reason : NULL, bad ? number_text(session, bad->line) : NULL,
+                sf_number_text(session, outcome->parsed),
+                sf_number_text(session, outcome->failed ? 0 : outcome->parsed - outcome->errors),
+                sf_number_text(session, limit), sf_number_text(session, outcome->errors),
+                bad ? bad->reason : NULL, bad ? sf_number_text(session, bad->line) : NULL,
                 (const char *)NULL, bad ? bad->column : NULL);
     }
     if (copy->bad.count)

@@ -43,6 +43,7 @@ typedef struct {
     SfScan scan;
     int match; /* SfMatch */
     bool truncates;
+    SfOwnTable loads;        /* the history, once the files have been filtered */
     SfBadRows bad;           /* in order of file and row */
     SfFileOutcome *outcomes; /* of the scan's files */
 } SfCopy;

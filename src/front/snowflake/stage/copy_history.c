@@ -43,16 +43,15 @@ Status
 sf_history_filter(SfCopy *copy, bool force, Error *err)
 {
     SfSession *session = copy->session;
-    SfOwnTable loads;
     Batch *rows;
-    TRY(sf_own_table(session, copy->table->object, SF_OWN_LOADS, &loads, err));
+    TRY(sf_own_table(session, copy->table->object, SF_OWN_LOADS, &copy->loads, err));
     TRY(sf_fetch(
         session,
         sf_format(
             session,
             "SELECT unnest([concat_ws(' ', size, modified_ns, file), checksum || ' ' || file]) "
             "FROM %s WHERE truncations = '%s' AND status <> 'LOAD_FAILED' AND %s",
-            loads.sql, truncations(copy), force ? "FALSE" : "TRUE"),
+            copy->loads.sql, truncations(copy), force ? "FALSE" : "TRUE"),
         &rows, err));
     KeyTable loaded = {0};
     for (size_t row = 0; row < rows->rows; row++)
@@ -63,10 +62,10 @@ sf_history_filter(SfCopy *copy, bool force, Error *err)
 }
 
 static Status
-record_files(SfCopy *copy, const SfOwnTable *loads, int64_t job, Error *err)
+record_files(SfCopy *copy, int64_t job, Error *err)
 {
     SfAppender appender;
-    Status st = sf_append_begin(copy->session, loads, &appender, err);
+    Status st = sf_append_begin(copy->session, &copy->loads, &appender, err);
     for (int i = 0; i < copy->scan.files.count && st == OK; i++) {
         const SfStagedFile *file = &copy->scan.files.items[i];
         const SfFileOutcome *outcome = &copy->outcomes[i];
@@ -148,12 +147,11 @@ Status
 sf_history_record(SfCopy *copy, Error *err)
 {
     SfSession *session = copy->session;
-    SfOwnTable loads;
     Batch *last;
-    TRY(sf_own_table(session, copy->table->object, SF_OWN_LOADS, &loads, err));
-    TRY(sf_fetch(session, sf_format(session, "SELECT max(job) FROM %s", loads.sql), &last, err));
+    TRY(sf_fetch(session, sf_format(session, "SELECT max(job) FROM %s", copy->loads.sql), &last,
+                 err));
     int64_t job = batch_column(last, 0)->ints[0] + 1;
-    TRY(record_files(copy, &loads, job, err));
+    TRY(record_files(copy, job, err));
     if (copy->bad.count)
         TRY(record_bad_rows(copy, job, err));
     return session->settings->rejects ? write_rejects_file(copy, err) : OK;

@@ -110,12 +110,8 @@ parse(ScanShredder *shredder, Str text, Variant *value)
 bool
 scan_put_variant(Arena *arena, Variant variant, const SfTarget *to, Column *column, size_t row)
 {
-    Value value;
     Error ignored;
-    if (sf_variant_to_value(arena, variant, to, &value, &ignored) != OK)
-        return false;
-    column_put(column, row, value);
-    return true;
+    return sf_variant_put(arena, variant, to, column, row, &ignored) == OK;
 }
 
 static bool

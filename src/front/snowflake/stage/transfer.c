@@ -44,12 +44,6 @@ parse(SfParser *p, SfStatement *statement)
 }
 
 static const char *
-number_text(SfSession *session, int64_t number)
-{
-    return sf_format(session, "%lld", (long long)number);
-}
-
-static const char *
 local_path(SfSession *session, const Transfer *transfer)
 {
     return scope_map_path(session->settings->scope, session->statement, transfer->local);
@@ -154,8 +148,8 @@ run_put(SfSession *session, const SfStatement *statement, Error *err)
         bool compressed = choices.auto_compress && text_equal(compressions[i], "NONE");
         sf_listing_add(
             &listing, basename(sources.items[i].path), basename(targets[i]),
-            number_text(session, sources.items[i].size_bytes),
-            number_text(session, upload ? upload->stored_bytes : 0), compressions[i],
+            sf_number_text(session, sources.items[i].size_bytes),
+            sf_number_text(session, upload ? upload->stored_bytes : 0), compressions[i],
             compressed ? "GZIP" : compressions[i], upload ? "UPLOADED" : "SKIPPED",
             upload ? "" : "the stage has a file of this name; say OVERWRITE = TRUE to replace it");
     }
@@ -200,7 +194,7 @@ run_get(SfSession *session, const SfStatement *statement, Error *err)
         const char *name = basename(files.items[i].path);
         TRY(sf_staged_save(&files.items[i],
                            sf_format(session, "%s/%s", *folder ? folder : ".", name), err));
-        sf_listing_add(&listing, name, number_text(session, files.items[i].size_bytes),
+        sf_listing_add(&listing, name, sf_number_text(session, files.items[i].size_bytes),
                        "DOWNLOADED", "");
     }
     return sf_listing_show(&listing, err);
@@ -255,7 +249,7 @@ run_list(SfSession *session, const SfStatement *statement, Error *err)
         const SfStagedFile *file = &files.items[i];
         const char *md5;
         TRY(md5_of(session, file, &md5, err));
-        sf_listing_add(&listing, file->shown, number_text(session, file->size_bytes), md5,
+        sf_listing_add(&listing, file->shown, sf_number_text(session, file->size_bytes), md5,
                        time_text(session, file->modified_ns));
     }
     return sf_listing_show(&listing, err);

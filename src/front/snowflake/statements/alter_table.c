@@ -149,6 +149,7 @@ apply_rename_column(SfSession *session, SfTable *table, const Change *change, Er
     column->name = change->text;
     sf_column_place(session, table, column);
     column->physical = old.physical;
+    TRY(sf_follow_column_rename(session, table, old.name, column->name, err));
     TRY(sf_streams_rename_column(session, table, old.stored, column->stored, err));
     return sf_executef(session, err, "ALTER TABLE %s RENAME %s TO %s", table->sql, old.stored,
                        column->stored);

@@ -1,4 +1,5 @@
 /* CREATE TABLE, in all its forms, and TRUNCATE. */
+#include "front/snowflake/own_table.h"
 #include "front/snowflake/statement.h"
 #include "front/snowflake/table.h"
 
@@ -147,6 +148,11 @@ run_create_table(SfSession *session, const SfStatement *statement, Error *err)
     sf_property_set(session, object, "comment", create->comment);
     sf_property_set(session, object, "transient", statement->transient ? "true" : NULL);
     TRY(sf_table_create(session, object, table, create->query ? &rows : NULL, err));
+    /* Only now, since the query may read the stage of the table that is replaced. */
+    const SfObject *old =
+        sf_catalog_get(session, object->kind, object->database, object->schema, object->name);
+    if (old && old->temporary == object->temporary)
+        TRY(sf_own_tables_drop(session, old, err));
     return sf_create_end(session, object, err);
 }
 

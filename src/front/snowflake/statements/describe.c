@@ -151,9 +151,16 @@ const SfObjectKind sf_object_table = {
     .describe = sf_describe_source,
     .ddl = table_ddl};
 
+/* What was renamed: a column of the table `from`, or else `from` itself. */
+typedef struct {
+    const SfObject *from, *to;
+    const char *old_column, *new_column;
+} Renaming;
+
 static bool
-repoint(const SfConstraint *key, const SfObject *from, const SfObject *to)
+repoint(const SfConstraint *key, const Renaming *renaming)
 {
+    const SfObject *from = renaming->from, *to = renaming->to;
     int count = from->kind->parts;
     const char *old[] = {from->database, from->schema, from->name},
                *fresh[] = {to->database, to->schema, to->name};
@@ -163,26 +170,53 @@ repoint(const SfConstraint *key, const SfObject *from, const SfObject *to)
         if (key->kind != SF_FOREIGN_KEY || !text_equal(key->parent.parts.items[i], old[i]))
             return false;
     memcpy((void *)key->parent.parts.items, (const void *)fresh, (size_t)count * sizeof *fresh);
+    for (int i = 0; i < key->parent_columns.count; i++) {
+        const char **name = key->parent_columns.items[i].parts.items;
+        *name = text_equal(*name, renaming->old_column) ? renaming->new_column : *name;
+    }
     return true;
+}
+
+static bool
+repoint_all(const SfTable *table, const Renaming *renaming)
+{
+    bool changed = false;
+    for (int i = 0; i < table->constraints.count; i++)
+        changed |= repoint(&table->constraints.items[i], renaming);
+    return changed;
+}
+
+static Status
+follow(SfSession *session, const Renaming *renaming, Error *err)
+{
+    SfObjects tables = sf_catalog_list(session, &sf_object_table, NULL, NULL);
+    for (int i = 0; i < tables.count; i++) {
+        const char *definition = sf_property(tables.items[i], "definition");
+        if (!definition || !strstr(definition, " references ") ||
+            (renaming->old_column &&
+             text_equal(sf_property(tables.items[i], "id"), sf_property(renaming->from, "id"))))
+            continue;
+        SfTable *table;
+        TRY(sf_table_open(session, tables.items[i], &table, err));
+        TRY(repoint_all(table, renaming) ? sf_table_save(session, table, err) : OK);
+    }
+    return OK;
 }
 
 Status
 sf_follow_rename(SfSession *session, const SfObject *from, const SfObject *to, Error *err)
 {
-    SfObjects tables = sf_catalog_list(session, &sf_object_table, NULL, NULL);
-    for (int i = 0; i < tables.count && (from->kind->parts < 3 || from->kind == &sf_object_table);
-         i++) {
-        const char *definition = sf_property(tables.items[i], "definition");
-        if (!definition || !strstr(definition, " references "))
-            continue;
-        SfTable *table;
-        bool changed = false;
-        TRY(sf_table_open(session, tables.items[i], &table, err));
-        for (int k = 0; k < table->constraints.count; k++)
-            changed |= repoint(&table->constraints.items[k], from, to);
-        TRY(changed ? sf_table_save(session, table, err) : OK);
-    }
-    return OK;
+    bool holds_keys = from->kind->parts < 3 || from->kind == &sf_object_table;
+    return holds_keys ? follow(session, &(Renaming){from, to}, err) : OK;
+}
+
+Status
+sf_follow_column_rename(SfSession *session, const SfTable *table, const char *from, const char *to,
+                        Error *err)
+{
+    Renaming renaming = {table->object, table->object, from, to};
+    repoint_all(table, &renaming);
+    return follow(session, &renaming, err);
 }
 
 static void

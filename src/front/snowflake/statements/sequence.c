@@ -33,9 +33,8 @@ run_create_sequence(SfSession *session, const SfStatement *statement, Error *err
     TRY(sf_create_begin(session, statement, &sf_object_sequence, &object, err));
     if (!object)
         return OK;
-    sf_property_set(session, object, "next", sf_format(session, "%lld", (long long)create->start));
-    sf_property_set(session, object, "increment",
-                    sf_format(session, "%lld", (long long)create->increment));
+    sf_property_set(session, object, "next", sf_number_text(session, create->start));
+    sf_property_set(session, object, "increment", sf_number_text(session, create->increment));
     sf_property_set(session, object, "comment", create->comment);
     return sf_create_end(session, object, err);
 }

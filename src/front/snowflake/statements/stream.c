@@ -79,9 +79,9 @@ measure(SfSession *session, const SfTable *table, int64_t rowid, Contents *conte
 static void
 expect(SfSession *session, SfObject *stream, Contents contents)
 {
-    sf_property_set(session, stream, "rows", sf_format(session, "%lld", (long long)contents.rows));
+    sf_property_set(session, stream, "rows", sf_number_text(session, contents.rows));
     sf_property_set(session, stream, digest_property(session),
-                    sf_format(session, "%lld", (long long)(contents.digest & INT64_MAX)));
+                    sf_number_text(session, (contents.digest & INT64_MAX)));
 }
 
 /* False if the stream has no digest from this DuckDB, which leaves that of `contents` alone. */

@@ -77,8 +77,7 @@ sf_counters_save(SfSession *session, Error *err)
         int64_t next;
         TRY(count_to(counter, counter->taken, &next, err));
         SfObject *changed = sf_object_copy(session, object);
-        sf_property_set(session, changed, counter->property,
-                        sf_format(session, "%lld", (long long)next));
+        sf_property_set(session, changed, counter->property, sf_number_text(session, next));
         TRY(sf_catalog_put(session, changed, err));
     }
     return OK;
@@ -231,9 +230,8 @@ sf_write_truncate(SfSession *session, const SfTable *table, Error *err)
     TRY(sf_executef(session, err, "DELETE FROM %s", table->sql));
     TRY(sf_streams_after(session, &tracked, err));
     SfObject *object = sf_object_copy(session, table->object);
-    sf_property_set(
-        session, object, "truncated",
-        sf_format(session, "%lld", (long long)number_property(object, "truncated", 0) + 1));
+    sf_property_set(session, object, "truncated",
+                    sf_number_text(session, number_property(object, "truncated", 0) + 1));
     return sf_catalog_put(session, object, err);
 }
 
@@ -259,7 +257,6 @@ sf_show_counts(SfSession *session, const char *columns, const int64_t *counts, E
 {
     SfListing listing = sf_listing(session, columns);
     for (int i = 0; i < listing.fields.count; i++)
-        *LIST_ADD(session->statement, &listing.cells) =
-            sf_format(session, "%lld", (long long)counts[i]);
+        *LIST_ADD(session->statement, &listing.cells) = sf_number_text(session, counts[i]);
     return sf_listing_show(&listing, err);
 }
