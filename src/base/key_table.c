@@ -1,5 +1,8 @@
 /* Open addressing with linear probing. Keys go through in runs, and each pass over a run prefetches
- * what the next pass reads, so that cache misses overlap. */
+ * what the next pass reads, so that cache misses overlap.
+ *
+ * Whenever a large table doubles, it takes places rather than slots if its keys allow; they need
+ * the same memory. A key that has no place turns it back, until the next doubling. */
 #include "base/key_table.h"
 
 #include "base/mem.h"
@@ -8,7 +11,7 @@
 #include <xxhash.h>
 
 enum { INLINE_BYTES = 15, LONG_KEY = 0xff, RUN_KEYS = 128, FIRST_SLOTS = 16 };
-enum { CACHED_KEYS = 2048, CACHED_SLOTS = 1 << 20 };
+enum { CACHED_KEYS = 2048, CACHED_SLOTS = 1 << 20, PLACES_PER_SLOT = 2, AHEAD = 24 };
 
 /* A short key is its bytes, then zeros, with its length in the last byte. A long one is a pointer
  * and a length, with LONG_KEY in the last byte. */
@@ -138,12 +141,13 @@ void
 key_table_free(KeyTable *table)
 {
     free(table->slots);
+    free(table->places);
     free(table->entries);
     arena_free(&table->long_keys);
     *table = (KeyTable){.is_seldom_searched = table->is_seldom_searched};
 }
 
-static uint64_t *
+static void *
 new_slots(size_t slot_count)
 {
     uint64_t *slots = mem_zalloc(slot_count * sizeof *slots);
@@ -152,10 +156,11 @@ new_slots(size_t slot_count)
 }
 
 static void
-move_slots(KeyTable *table, size_t slot_count)
+move_slots(KeyTable *table, size_t old_count)
 {
+    size_t slot_count = table->slot_count;
     uint64_t *slots = new_slots(slot_count);
-    for (size_t i = 0; i < table->slot_count; i++) {
+    for (size_t i = 0; i < old_count; i++) {
         uint64_t slot = table->slots[i];
         if (!slot)
             continue;
@@ -168,6 +173,103 @@ move_slots(KeyTable *table, size_t slot_count)
     table->slots = slots;
 }
 
+/* ---- Places ---- */
+
+/* The last place is that of the empty key, which stands for NULL among integers. */
+static inline size_t
+last_place(const KeyTable *table)
+{
+    return table->slot_count * PLACES_PER_SLOT - 1;
+}
+
+/* NULL for a key that has none. */
+static inline uint32_t *
+place_of(const KeyTable *table, Str key)
+{
+    uint64_t number;
+    if (key.len != sizeof number)
+        return key.len ? NULL : &table->places[last_place(table)];
+    memcpy(&number, key.ptr, sizeof number);
+    return number - table->low < last_place(table) ? &table->places[number - table->low] : NULL;
+}
+
+/* Gives the table places around its keys, if they allow it. */
+static bool
+take_places(KeyTable *table)
+{
+    if (table->count < CACHED_KEYS)
+        return false;
+    int64_t low = INT64_MAX, high = INT64_MIN;
+    for (const KeyEntry *entry = table->entries; entry < table->entries + table->count; entry++) {
+        if (!entry->high)
+            continue;
+        low = MIN(low, (int64_t)entry->low);
+        high = MAX(high, (int64_t)entry->low);
+        if (entry->high >> 56 != sizeof low || (uint64_t)high - (uint64_t)low >= last_place(table))
+            return false;
+    }
+    table->low = (uint64_t)low - (last_place(table) - ((uint64_t)high - (uint64_t)low)) / 2;
+    free(table->slots);
+    table->slots = NULL;
+    table->places = new_slots(table->slot_count);
+    for (uint32_t id = 0; id < table->count; id++)
+        *place_of(table, key_table_key(table, id)) = id + 1;
+    return true;
+}
+
+static inline uint32_t
+find_by_place(const KeyTable *table, Str key)
+{
+    const uint32_t *place = place_of(table, key);
+    return place ? *place - 1 : KEY_MISSING;
+}
+
+/* Takes keys for as long as they have places, and says how many. There must be room for all. */
+static size_t
+insert_by_place(KeyTable *table, const Str *keys, size_t count, uint32_t *ids)
+{
+    uint32_t *places[RUN_KEYS], used = (uint32_t)table->count;
+    size_t placed = 0;
+    for (; placed < count && (places[placed] = place_of(table, keys[placed])); placed++)
+        __builtin_prefetch(places[placed], 1);
+    for (size_t i = 0; i < placed; i++) {
+        uint64_t number = table->low + (uint64_t)(places[i] - table->places);
+        table->entries[used] =
+            (KeyEntry){.low = keys[i].len ? number : 0, .high = (uint64_t)keys[i].len << 56};
+        uint32_t held = *places[i];
+        used += !held;
+        *places[i] = held |= used & -(uint32_t)!held;
+        ids[i] = held - 1;
+    }
+    table->count = used;
+    return placed;
+}
+
+/* ---- Growing ---- */
+
+/* For a table that has none, in place of its places if it has those. */
+static void
+fill_slots(KeyTable *table)
+{
+    free(table->places);
+    table->places = NULL;
+    table->slots = new_slots(table->slot_count);
+    for (size_t first = 0; first < table->count; first += RUN_KEYS) {
+        Str keys[RUN_KEYS];
+        uint32_t ids[RUN_KEYS];
+        size_t run = MIN(table->count - first, RUN_KEYS);
+        for (size_t i = 0; i < run; i++)
+            keys[i] = key_table_key(table, (uint32_t)(first + i));
+        key_table_place(table, keys, run, (uint32_t)first, ids);
+    }
+}
+
+static bool
+only_appends(const KeyTable *table)
+{
+    return table->is_seldom_searched && !table->slots && !table->places;
+}
+
 void
 key_table_reserve(KeyTable *table, size_t count)
 {
@@ -178,15 +280,26 @@ key_table_reserve(KeyTable *table, size_t count)
         return;
     if (slot_count > (size_t)1 << 32)
         mem_exhausted();
-    if (table->slots || !table->is_seldom_searched)
-        move_slots(table, slot_count);
+    size_t old_count = table->slot_count;
     table->slot_count = slot_count;
     table->entries =
         mem_realloc(table->entries, capacity_of(slot_count) * sizeof(KeyEntry) + TEXT_PADDING);
     mem_expect_random_access(table->entries);
+    if (only_appends(table))
+        return;
+    free(table->places);
+    table->places = NULL;
+    if (take_places(table))
+        return;
+    if (table->slots)
+        move_slots(table, old_count);
+    else
+        fill_slots(table);
 }
 
-/* For a table without slots, whose keys are rising integers. */
+/* ---- Finding and inserting ---- */
+
+/* For a table that only appends, whose keys are rising integers. */
 static uint32_t
 find_in_order(const KeyTable *table, Str key)
 {
@@ -210,6 +323,13 @@ find_in_order(const KeyTable *table, Str key)
 void
 key_table_find(const KeyTable *table, const Str *keys, size_t count, uint32_t *ids)
 {
+    if (table->places) {
+        for (size_t i = 0; i < count; i++) {
+            __builtin_prefetch(place_of(table, keys[MIN(i + AHEAD, count - 1)]));
+            ids[i] = find_by_place(table, keys[i]);
+        }
+        return;
+    }
     if (!table->slots) {
         for (size_t i = 0; i < count; i++)
             ids[i] = find_in_order(table, keys[i]);
@@ -224,7 +344,7 @@ key_table_find(const KeyTable *table, const Str *keys, size_t count, uint32_t *i
     }
 }
 
-/* For a table without slots: takes keys for as long as they rise, and says how many. A key may
+/* For such a table: takes keys for as long as they rise, and says how many. A key may
  * also repeat the last one. */
 static size_t
 append_rising(KeyTable *table, const Str *keys, size_t count, uint32_t *ids)
@@ -248,16 +368,20 @@ append_rising(KeyTable *table, const Str *keys, size_t count, uint32_t *ids)
 }
 
 static void
-catch_up_slots(KeyTable *table)
+insert_by_hash(KeyTable *table, const Str *keys, size_t count, uint32_t *ids)
 {
-    table->slots = new_slots(table->slot_count);
-    for (size_t first = 0; first < table->count; first += RUN_KEYS) {
-        Str keys[RUN_KEYS];
-        uint32_t ids[RUN_KEYS];
-        size_t run = MIN(table->count - first, RUN_KEYS);
-        for (size_t i = 0; i < run; i++)
-            keys[i] = key_table_key(table, (uint32_t)(first + i));
-        key_table_place(table, keys, run, (uint32_t)first, ids);
+    Probe probes[RUN_KEYS];
+    prepare_run(table, keys, count, probes);
+    for (size_t i = 0; i < count; i++) {
+        uint64_t held, *slot = find_slot(table, &probes[i], &held);
+        if (!held) {
+            KeyEntry entry = probes[i].entry;
+            if (is_long(entry))
+                entry.long_bytes = arena_str(&table->long_keys, keys[i]).ptr;
+            table->entries[table->count++] = entry;
+            *slot = (uint64_t)probes[i].hash << 32 | table->count;
+        }
+        ids[i] = (uint32_t)*slot - 1;
     }
 }
 
@@ -265,27 +389,20 @@ void
 key_table_insert(KeyTable *table, const Str *keys, size_t count, uint32_t *ids)
 {
     size_t start = 0;
-    if (table->is_seldom_searched && !table->slots) {
+    if (only_appends(table)) {
         start = append_rising(table, keys, count, ids);
-        if (start < count)
-            catch_up_slots(table);
+        if (start < count && !take_places(table))
+            fill_slots(table);
     }
-    Probe probes[RUN_KEYS];
     for (; start < count; start += RUN_KEYS) {
         size_t run = MIN(count - start, RUN_KEYS);
         key_table_reserve(table, table->count + run);
-        prepare_run(table, keys + start, run, probes);
-        for (size_t i = 0; i < run; i++) {
-            uint64_t held, *slot = find_slot(table, &probes[i], &held);
-            if (!held) {
-                KeyEntry entry = probes[i].entry;
-                if (is_long(entry))
-                    entry.long_bytes = arena_str(&table->long_keys, keys[start + i]).ptr;
-                table->entries[table->count++] = entry;
-                *slot = (uint64_t)probes[i].hash << 32 | table->count;
-            }
-            ids[start + i] = (uint32_t)*slot - 1;
-        }
+        size_t done = table->places ? insert_by_place(table, keys + start, run, ids + start) : 0;
+        if (done == run)
+            continue;
+        if (table->places)
+            fill_slots(table);
+        insert_by_hash(table, keys + start + done, run - done, ids + start + done);
     }
 }
 
@@ -334,6 +451,8 @@ padded(Str key, char room[INLINE_BYTES + 1])
 uint32_t
 key_table_find_one(const KeyTable *table, Str key)
 {
+    if (table->places)
+        return find_by_place(table, key);
     char room[INLINE_BYTES + 1] = {0};
     Probe probe = probe_for(padded(key, room));
     return table->slots ? find_id(table, &probe) : find_in_order(table, key);

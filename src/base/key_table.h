@@ -17,6 +17,10 @@ typedef struct {
     size_t count;
     size_t slot_count; /* a power of two, well above `count` */
     uint64_t *slots;   /* 32 bits of hash, then id + 1; 0 when free */
+    /* Instead of slots, while the keys are integers that lie close together: id + 1, or 0, by the
+     * distance from `low`. */
+    uint32_t *places;
+    uint64_t low;
     KeyEntry *entries; /* by id */
     Arena long_keys;
     /* Set on an empty table on which find is rare. While its keys are rising integers, and so are
