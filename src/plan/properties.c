@@ -64,15 +64,24 @@ add_escape(Cursor *cursor, Buf *out)
     }
 }
 
-static inline const char *
+static inline Str
 read_until(Arena *arena, Cursor *cursor, const char *enders)
 {
+    static const bool is_special[256] = {
+        ['\\'] = true, ['='] = true,  [':'] = true,  [' '] = true,
+        ['\t'] = true, ['\f'] = true, ['\r'] = true, ['\n'] = true};
     const char *start = cursor->at;
-    while (cursor->at < cursor->end && *cursor->at != '\\' && !at_one_of(cursor, enders))
-        cursor->at++;
+    for (;; cursor->at++) {
+        const char *at = cursor->at;
+        while (at < cursor->end && !is_special[(uint8_t)*at])
+            at++;
+        cursor->at = at;
+        if (at == cursor->end || *at == '\\' || at_one_of(cursor, enders))
+            break;
+    }
     Str plain = {start, (size_t)(cursor->at - start)};
     if (!at_one_of(cursor, "\\"))
-        return arena_text(arena, plain);
+        return plain;
     Buf out = {0};
     buf_add_str(&out, plain);
     while (cursor->at < cursor->end && !at_one_of(cursor, enders)) {
@@ -81,26 +90,33 @@ read_until(Arena *arena, Cursor *cursor, const char *enders)
         else
             buf_add_char(&out, cursor->at[-1]);
     }
-    return buf_finish(&out, arena);
+    return buf_finish_str(&out, arena);
+}
+
+bool
+properties_next(Arena *arena, Str *text, Str *name, Str *value)
+{
+    Cursor cursor = {text->ptr, text->ptr + text->len};
+    for (skip(&cursor, " \t\f\r\n"); at_one_of(&cursor, "#!"); skip(&cursor, " \t\f\r\n"))
+        while (cursor.at < cursor.end && !at_one_of(&cursor, "\r\n"))
+            cursor.at++;
+    if (cursor.at == cursor.end)
+        return false;
+    *name = read_until(arena, &cursor, "=: \t\f\r\n");
+    skip(&cursor, " \t\f");
+    cursor.at += at_one_of(&cursor, "=:");
+    skip(&cursor, " \t\f");
+    *value = read_until(arena, &cursor, "\r\n");
+    *text = (Str){cursor.at, (size_t)(cursor.end - cursor.at)};
+    return true;
 }
 
 PairList
 properties_parse(Arena *arena, Str text)
 {
     PairList pairs = {0};
-    Cursor cursor = {text.ptr, text.ptr + text.len};
-    for (skip(&cursor, " \t\f\r\n"); cursor.at < cursor.end; skip(&cursor, " \t\f\r\n")) {
-        if (at_one_of(&cursor, "#!")) {
-            while (cursor.at < cursor.end && !at_one_of(&cursor, "\r\n"))
-                cursor.at++;
-            continue;
-        }
-        Pair pair = {.name = read_until(arena, &cursor, "=: \t\f\r\n")};
-        skip(&cursor, " \t\f");
-        cursor.at += at_one_of(&cursor, "=:");
-        skip(&cursor, " \t\f");
-        pair.value = read_until(arena, &cursor, "\r\n");
-        *LIST_ADD(arena, &pairs) = pair;
-    }
+    for (Str name, value; properties_next(arena, &text, &name, &value);)
+        *LIST_ADD(arena, &pairs) =
+            (Pair){.name = arena_text(arena, name), .value = arena_text(arena, value)};
     return pairs;
 }

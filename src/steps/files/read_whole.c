@@ -1,6 +1,7 @@
 /* read_whole and read_properties: readers that take each file in one piece. */
 #include "steps/common/file_feed.h"
 
+#include "base/buf.h"
 #include "base/key_table.h"
 #include "data/scan.h"
 #include "plan/properties.h"
@@ -15,34 +16,84 @@ typedef struct {
     FileFeed *feed;
 } Whole;
 
-/* A row before it is put into columns. */
-typedef struct {
-    Str texts[3];
-    int64_t origin;
-} Entry;
+enum { KEY, VALUE, SECTION, SLICE_ROWS = 4096 };
 
-typedef LIST(Entry) Entries;
+/* Rows as they are found: `width` columns of text, and their origins. */
+typedef struct {
+    int width;
+    size_t count;
+    Buf texts[3], origins;
+} Entries;
 
 static void
-emit_entries(Task *task, FileBlock block, Entries entries, int count, Type type)
+entries_free(void *object)
 {
-    size_t rows = (size_t)entries.count;
-    if (!rows)
-        return;
-    Batch *batch = batch_new(task->arena, rows, step_output(task->step)->count);
-    Column *origins = column_new(task->arena, TYPE_OF(TYPE_INT), rows);
-    for (size_t row = 0; row < rows; row++)
-        origins->ints[row] = entries.items[row].origin;
-    batch->origin.column = origins;
-    for (int i = 0; i < count; i++) {
-        Column *column = column_new(task->arena, type, rows);
-        for (size_t row = 0; row < rows; row++)
-            column->texts[row] = entries.items[row].texts[i];
-        batch_set(batch, i, column);
+    Entries *entries = object;
+    for (int i = 0; i < entries->width; i++)
+        buf_free(&entries->texts[i]);
+    buf_free(&entries->origins);
+}
+
+/* They last as the arena does. */
+static Entries *
+entries_new(Arena *arena, int width)
+{
+    Entries *entries = NEW(arena, Entries);
+    entries->width = width;
+    arena_defer(arena, entries_free, entries);
+    return entries;
+}
+
+static inline void
+entries_add(Entries *entries, const Str texts[3], int64_t origin)
+{
+    for (int i = 0; i < entries->width; i++)
+        buf_add(&entries->texts[i], &texts[i], sizeof(Str));
+    buf_add(&entries->origins, &origin, sizeof origin);
+    entries->count++;
+}
+
+static Str *
+texts_of(const Entries *entries, int column)
+{
+    return (Str *)(void *)entries->texts[column].data;
+}
+
+static int64_t *
+origins_of(const Entries *entries)
+{
+    return (int64_t *)(void *)entries->origins.data;
+}
+
+/* The rows from `first` on, up to SLICE_ROWS, with their first `width` columns. */
+static void
+emit_slice(Task *task, FileBlock block, const Entries *entries, size_t first, int width)
+{
+    const Schema *schema = step_output(task->step);
+    size_t rows = MIN(entries->count - first, SLICE_ROWS);
+    Batch *batch = batch_new(task->arena, rows, schema->count);
+    Column *columns = RAW_ARRAY(task->arena, Column, width + 1);
+    for (int i = 0; i < width; i++) {
+        columns[i] = (Column){.type = schema->items[i].type, .texts = texts_of(entries, i) + first};
+        batch_set(batch, i, &columns[i]);
     }
+    columns[width] = (Column){.type = TYPE_OF(TYPE_INT), .ints = origins_of(entries) + first};
+    batch->origin.column = &columns[width];
     file_feed_fill_columns(((const Whole *)task->step->state)->feed, block, batch);
     task->step->counters.rows_read += (int64_t)rows;
     task_emit(task, PORT_MAIN, batch);
+}
+
+static Status
+emit_entries(Task *task, FileBlock block, const Entries *entries, int width, Error *err)
+{
+    ArenaMark mark = arena_mark(task->arena);
+    for (size_t first = 0; first < entries->count; first += SLICE_ROWS) {
+        if (first)
+            TRY(task_flush(task, mark, err));
+        emit_slice(task, block, entries, first, width);
+    }
+    return OK;
 }
 
 /* ---- read_whole ---- */
@@ -59,12 +110,11 @@ static Status
 parse_whole(Task *task, FileBlock block, Error *err)
 {
     const WholeConfig *config = task->step->config;
-    Entries entries = {0};
+    Entries *entries = entries_new(task->arena, 1);
     for (const FileChunk *chunk = block.items; chunk < block.items + block.count; chunk++)
         if (chunk->text.len || !config->skip_empty)
-            *LIST_ADD(task->arena, &entries) = (Entry){{chunk->text}, origin_at(chunk->input, 1)};
-    emit_entries(task, block, entries, 1, TYPE_OF(config->binary ? TYPE_BINARY : TYPE_TEXT));
-    return OK;
+            entries_add(entries, (Str[3]){chunk->text}, origin_at(chunk->input, 1));
+    return emit_entries(task, block, entries, 1, err);
 }
 
 static Status
@@ -123,9 +173,8 @@ add_ini_entries(Task *task, const FileChunk *chunk, Entries *entries)
         while (end < line.len && line.ptr[end] != '=' && line.ptr[end] != ':')
             end++;
         Str value = str_slice(line, MIN(end + 1, line.len), line.len);
-        *LIST_ADD(task->arena, entries) =
-            (Entry){{str_trim(str_slice(line, 0, end)), str_trim(value), section},
-                    origin_at(chunk->input, number)};
+        entries_add(entries, (Str[]){str_trim(str_slice(line, 0, end)), str_trim(value), section},
+                    origin_at(chunk->input, number));
     }
 }
 
@@ -145,55 +194,48 @@ expanded(Task *task, Str text)
     return str_of(buf_finish(&out, task->arena));
 }
 
-enum { SLICE_ROWS = 4096 };
-
-static Entries
-slice_of(Entries entries, int first)
-{
-    return (Entries){entries.items + first, MIN(entries.count - first, SLICE_ROWS)};
-}
-
 /* A key that is there twice keeps its first place and its last value. */
 static void
 drop_repeated_keys(Arena *arena, Entries *entries)
 {
-    Str *names = RAW_ARRAY(arena, Str, MIN(entries->count, SLICE_ROWS));
+    Str *qualified = RAW_ARRAY(arena, Str, MIN(entries->count, SLICE_ROWS));
     uint32_t *ids = RAW_ARRAY(arena, uint32_t, MIN(entries->count, SLICE_ROWS));
+    bool has_sections = entries->width > SECTION;
     KeyTable keys = {0};
-    key_table_reserve(&keys, (size_t)entries->count);
-    for (int first = 0; first < entries->count; first += SLICE_ROWS) {
-        Entries slice = slice_of(*entries, first);
-        for (int i = 0; i < slice.count; i++) {
-            const Str *texts = slice.items[i].texts;
-            names[i] = texts[2].len ? str_of(arena_printf(arena, "%.*s\n%.*s", STR_ARG(texts[2]),
-                                                          STR_ARG(texts[0])))
-                                    : texts[0];
+    key_table_reserve(&keys, entries->count);
+    for (size_t first = 0; first < entries->count; first += SLICE_ROWS) {
+        size_t count = MIN(entries->count - first, SLICE_ROWS);
+        const Str *names = texts_of(entries, KEY) + first;
+        for (size_t i = 0; has_sections && i < count; i++)
+            qualified[i] = str_of(arena_printf(arena, "%.*s\n%.*s",
+                                               STR_ARG(texts_of(entries, SECTION)[first + i]),
+                                               STR_ARG(names[i])));
+        key_table_insert(&keys, has_sections ? qualified : names, count, ids);
+        for (size_t i = 0; keys.count < first + count && i < count; i++) {
+            for (int column = 0; column < entries->width; column++)
+                texts_of(entries, column)[ids[i]] = texts_of(entries, column)[first + i];
+            origins_of(entries)[ids[i]] = origins_of(entries)[first + i];
         }
-        key_table_insert(&keys, names, (size_t)slice.count, ids);
-        for (int i = 0; i < slice.count; i++)
-            entries->items[ids[i]] = slice.items[i];
     }
-    entries->count = (int)keys.count;
+    entries->count = keys.count;
     key_table_free(&keys);
 }
 
-static Entries
+static Entries *
 file_entries(Task *task, const FileChunk *chunk)
 {
     const WholeConfig *config = task->step->config;
-    Entries entries = {0};
+    Entries *entries = entries_new(task->arena, config->ini || config->section_column ? 3 : 2);
     if (config->ini) {
-        add_ini_entries(task, chunk, &entries);
+        add_ini_entries(task, chunk, entries);
     } else {
-        PairList pairs = properties_parse(task->arena, chunk->text);
-        entries = (Entries){RAW_ARRAY(task->arena, Entry, pairs.count), pairs.count};
-        for (int i = 0; i < pairs.count; i++)
-            entries.items[i] = (Entry){{str_of(pairs.items[i].name), str_of(pairs.items[i].value)},
-                                       origin_at(chunk->input, 1)};
+        Str rest = chunk->text, texts[3] = {0};
+        while (properties_next(task->arena, &rest, &texts[KEY], &texts[VALUE]))
+            entries_add(entries, texts, origin_at(chunk->input, 1));
     }
-    drop_repeated_keys(task->arena, &entries);
-    for (int i = 0; config->expand && i < entries.count; i++)
-        entries.items[i].texts[1] = expanded(task, entries.items[i].texts[1]);
+    drop_repeated_keys(task->arena, entries);
+    for (size_t i = 0; config->expand && i < entries->count; i++)
+        texts_of(entries, VALUE)[i] = expanded(task, texts_of(entries, VALUE)[i]);
     return entries;
 }
 
@@ -201,16 +243,9 @@ static Status
 parse_properties(Task *task, FileBlock block, Error *err)
 {
     const WholeConfig *config = task->step->config;
-    for (int i = 0; i < block.count; i++) {
-        Entries entries = file_entries(task, &block.items[i]);
-        for (int first = 0; first < entries.count; first += SLICE_ROWS) {
-            ArenaMark mark = arena_mark(task->arena);
-            emit_entries(task, block, slice_of(entries, first), config->section_column ? 3 : 2,
-                         TYPE_OF(TYPE_TEXT));
-            if (first + SLICE_ROWS < entries.count)
-                TRY(task_flush(task, mark, err));
-        }
-    }
+    for (int i = 0; i < block.count; i++)
+        TRY(emit_entries(task, block, file_entries(task, &block.items[i]),
+                         config->section_column ? 3 : 2, err));
     return OK;
 }
 
