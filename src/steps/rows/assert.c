@@ -9,6 +9,7 @@
 #include "steps/common/step_expr.h"
 #include "steps/relational/join_table.h"
 #include "steps/relational/sorter.h"
+#include "steps/rows/key_runs.h"
 
 #include <inttypes.h>
 
@@ -34,6 +35,7 @@ typedef struct {
     LIST(Check) checks;
     IntList not_null;
     KeyParts unique;
+    KeyRuns counted; /* the first keys, while they count up */
     KeyTable seen;
     Buf first_origins; /* by id in `seen` */
     size_t charged_bytes;
@@ -259,19 +261,25 @@ insert_keys(Task *task, Batch *batch, const Keyed *keyed)
     Step *step = task->step;
     AssertState *state = step->state;
     const int64_t *origins = batch_origins(batch);
-    size_t next_id = state->seen.count;
-    key_table_insert(&state->seen, keyed->keys, keyed->count, keyed->ids);
-    for (size_t i = 0; i < keyed->count; i++) {
-        if (keyed->ids[i] == next_id) {
-            buf_add(&state->first_origins, &(int64_t){origins ? origins[keyed->rows[i]] : 0},
-                    sizeof(int64_t));
+    size_t i = 0, next_id = state->seen.count;
+    while (i < keyed->count &&
+           key_runs_add(&state->counted, keyed->keys[i], origins ? origins[keyed->rows[i]] : 0))
+        i++;
+    key_table_insert(&state->seen, keyed->keys + i, keyed->count - i, keyed->ids + i);
+    for (; i < keyed->count; i++) {
+        bool repeats = keyed->ids[i] != next_id;
+        if (!repeats) {
+            int64_t origin = origins ? origins[keyed->rows[i]] : 0;
+            repeats = key_runs_find(&state->counted, keyed->keys[i], &origin);
+            buf_add(&state->first_origins, &origin, sizeof origin);
             next_id++;
-        } else {
-            note_repeat(task, batch, keyed->rows[i], first_origin(state, keyed->ids[i]));
         }
+        if (repeats)
+            note_repeat(task, batch, keyed->rows[i], first_origin(state, keyed->ids[i]));
     }
     /* The charge covers the next doubling, during which the old table is there too. */
-    size_t size_bytes = key_table_size_bytes(&state->seen) + state->first_origins.capacity;
+    size_t size_bytes = key_table_size_bytes(&state->seen) + state->first_origins.capacity +
+                        state->counted.runs.capacity;
     Budget *budget = step->settings->budget;
     if (state->seen.count > INT32_MAX / 2 ||
         !budget_track(budget, &state->charged_bytes, 3 * size_bytes)) {
@@ -307,11 +315,13 @@ push_frozen(Task *task, Batch *batch, const Keyed *keyed, Error *err)
     uint8_t *unseen = NEW_ARRAY(task->arena, uint8_t, batch->rows);
     size_t repeats = 0;
     for (size_t i = 0; i < keyed->count; i++) {
-        unseen[keyed->rows[i]] = keyed->ids[i] == KEY_MISSING;
-        repeats += keyed->ids[i] != KEY_MISSING;
-        if (keyed->ids[i] != KEY_MISSING)
-            column_put(firsts, keyed->rows[i],
-                       (Value){.integer = first_origin(state, keyed->ids[i])});
+        Value first = {.integer =
+                           keyed->ids[i] == KEY_MISSING ? 0 : first_origin(state, keyed->ids[i])};
+        first.null = keyed->ids[i] == KEY_MISSING &&
+                     !key_runs_find(&state->counted, keyed->keys[i], &first.integer);
+        unseen[keyed->rows[i]] = first.null;
+        repeats += !first.null;
+        column_put(firsts, keyed->rows[i], first);
     }
     count_deferred(state, batch->rows - (keyed->count - repeats), keyed->bad_count + repeats);
     Rows rows = {batch, keys_framed(task->arena, keyed->all_keys, NULL, batch->rows),
@@ -399,6 +409,7 @@ forget_keys(Step *step)
     AssertState *state = step->state;
     key_table_free(&state->seen);
     buf_free(&state->first_origins);
+    buf_free(&state->counted.runs);
     budget_track(step->settings->budget, &state->charged_bytes, 0);
 }
 
