@@ -152,7 +152,8 @@ append_fixed(Str *keys, const Column *column, size_t rows)
 }
 
 /* A length, and only the bytes that are not zero at the top: a hash table holds short keys in
- * place. The sign goes to the lowest bit, so that small negative numbers are short too. */
+ * place. The sign goes to the lowest bit, so that small negative numbers are short too. The
+ * highest byte comes first, so that near numbers stay near when keys are sorted on disk. */
 static void
 append_words(Str *keys, const Column *column, size_t rows)
 {
@@ -163,6 +164,7 @@ append_words(Str *keys, const Column *column, size_t rows)
         size_t length = (size_t)(71 - __builtin_clzll(word | 1)) / 8;
         uint8_t *to = extend(&keys[row], 1 + length);
         to[0] = column_is_null(column, row) ? MARK_NULL : (uint8_t)length;
+        word = __builtin_bswap64(word << (64 - 8 * length));
         memcpy(to + 1, &word, sizeof word);
     }
 }

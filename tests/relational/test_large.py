@@ -1,6 +1,7 @@
 """Inputs long enough for the paths that small ones never take, checked by arithmetic."""
 
 import random
+import re
 import statistics
 
 import pytest
@@ -60,3 +61,35 @@ def test_nan_is_the_greatest_in_a_percentile(samovar, each_setting):
                 d: "percentile(v, 1)"}
 """)
     assert [str(float(value)) for value in found[0].split(",")] == ["0.0", "3.0", "0.5", "nan"]
+
+
+@pytest.mark.parametrize("keep", ["key", "last"])
+@pytest.mark.parametrize("low", [-20_000, 2**63 - 40_000, -2**63])
+def test_close_integer_keys_with_nulls_and_strays(samovar, low, keep):
+    dice, sums = random.Random(2), {}
+    keys = [dice.choice([low + dice.randrange(40_000)] * 99 + [""]) for _ in range(90_000)]
+    keys[70_000::5000] = [7 * 10**12] * 4
+    for key in keys:
+        total = (sums.pop(key, 0) if keep == "last" else sums.get(key, 0)) + 1
+        sums[key] = total
+    samovar.write("in.csv", "k,v\n" + "".join(f"{key},1\n" for key in keys))
+    samovar.env["SAMOVAR_BLOCK_SIZE"] = "200000"
+    found = run(samovar, f"""  - {{read: in.csv, columns: {{k: int, v: int}}}}
+  - {{group: k, keep: {keep}, aggregate: {{n: sum(v)}}}}
+  - select: [k, n]
+""")
+    assert found == [f"{key},{total}" for key, total in sums.items()]
+    found = run(samovar, "  - {read: in.csv, columns: {k: int, v: int}}\n  - distinct: k\n")
+    assert found == [f"{key},1" for key in dict.fromkeys(keys)]
+
+
+@pytest.mark.parametrize("memory", ["1G", "1M"])
+def test_repeats_among_runs_of_keys_and_their_gaps(samovar, memory):
+    ids = [i for i in range(9000) if i % 500] + [*range(10_000, 40_000, 2), *range(12_000, -9, -1)]
+    samovar.write("in.csv", "id\n" + "".join(f"{i}\n" for i in ids))
+    found = run(samovar, "  - read: in.csv\n  - {assert: , unique: id}\n", "--memory", memory,
+                "--rejects", "bad.csv")
+    lines = {i: line for line, i in reversed(list(enumerate(ids, 2)))}
+    assert found == [str(i) for i in dict.fromkeys(ids)]
+    assert re.findall(r"id = (\d+) is not unique.*?line (\d+)", samovar.read("bad.csv")) == [
+        (str(i), str(lines[i])) for line, i in enumerate(ids, 2) if lines[i] != line]

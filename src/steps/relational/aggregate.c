@@ -10,8 +10,11 @@
 
 enum { BIG_AVERAGE_DIGITS = 34 };
 
-/* `wraps` counts passes over the ends of an int128, so that only the final sum can overflow. */
-typedef struct {
+/* States lie on 8-byte boundaries, and take only as much of these as their type needs. */
+
+/* `wraps` counts passes over the ends of an int128, so that only the final sum can overflow. A sum
+ * of narrow values has none. */
+typedef struct __attribute__((packed, aligned(8))) {
     int128 sum;
     int64_t count, wraps;
 } Exact;
@@ -22,28 +25,21 @@ typedef struct {
     double squares; /* of the distances from it */
 } Running;
 
-typedef struct {
+typedef struct __attribute__((packed, aligned(8))) {
+    uint64_t position : 62; /* 0 while empty. For a sum or a string_agg, the number of values */
+    uint64_t null : 1, failed : 1;
     union {
+        int64_t word; /* a narrow value */
         int128 bits;
         Str text;
     };
-    int64_t position; /* 0 while empty. For a sum or a string_agg, the number of values */
-    uint32_t capacity;
-    bool null, failed;
+    uint64_t capacity; /* of text */
 } Kept;
 
 typedef struct {
     int64_t total, seen; /* the total is first, to be counted like a count */
     double low, high;
 } Percentile;
-
-size_t
-aggregate_state_bytes(StateKind state)
-{
-    static const size_t sizes[] = {sizeof(int64_t), sizeof(Exact), sizeof(RealSum),
-                                   sizeof(Running), sizeof(Kept),  sizeof(Percentile)};
-    return (sizes[state] + 15) & ~(size_t)15;
-}
 
 static inline void *
 state_of(const Aggregate *aggregate, const char *group)
@@ -57,13 +53,34 @@ holds_text(const Aggregate *aggregate)
     return aggregate->state == STATE_KEPT && type_is_stored_as_text(aggregate->input);
 }
 
+size_t
+aggregate_state_bytes(const Aggregate *aggregate)
+{
+    static const size_t sizes[] = {sizeof(int64_t), sizeof(Exact), sizeof(RealSum),
+                                   sizeof(Running), sizeof(Kept),  sizeof(Percentile)};
+    if (aggregate->state == STATE_EXACT && aggregate->is_narrow)
+        return offsetof(Exact, wraps);
+    if (aggregate->state == STATE_KEPT && !holds_text(aggregate))
+        return offsetof(Kept, word) + (aggregate->is_narrow ? sizeof(int64_t) : sizeof(int128));
+    return sizes[aggregate->state];
+}
+
+static inline Value
+kept_value(const Aggregate *aggregate, const Kept *kept)
+{
+    return (Value){.decimal = aggregate->is_narrow ? (uint64_t)kept->word : kept->bits,
+                   .null = kept->null};
+}
+
 /* ---- Adding one value ---- */
 
 static inline void
-exact_add(Exact *exact, int128 value, int64_t count)
+exact_add(Exact *exact, int128 value, int64_t count, bool is_narrow)
 {
-    if (__builtin_add_overflow(exact->sum, value, &exact->sum))
+    int128 sum;
+    if (__builtin_add_overflow(exact->sum, value, &sum) && !is_narrow)
         exact->wraps += value > 0 ? 1 : -1;
+    exact->sum = sum;
     exact->count += count;
 }
 
@@ -77,7 +94,7 @@ write_text(Kept *kept, size_t at, Str text, Arena *home)
         return;
     }
     if (size > kept->capacity) {
-        kept->capacity = (uint32_t)MAX(size, 2 * (size_t)kept->capacity);
+        kept->capacity = MAX(size, 2 * kept->capacity);
         char *larger = arena_text_begin(home, kept->capacity);
         if (at)
             memcpy(larger, kept->text.ptr, at);
@@ -139,17 +156,19 @@ offer(const Aggregate *aggregate, Kept *kept, Value value, int64_t position, Are
     if (kept->position) {
         int order = kind == AGGREGATE_FIRST || kind == AGGREGATE_LAST
                         ? 0
-                        : compare_values(aggregate->input, value, (Value){.decimal = kept->bits});
+                        : compare_values(aggregate->input, value, kept_value(aggregate, kept));
         kept->failed |= kind == AGGREGATE_SINGLE && order;
-        order =
-            order ? order : COMPARE(position, kept->position) * (kind == AGGREGATE_MAX ? -1 : 1);
+        if (!order)
+            order = COMPARE(position, (int64_t)kept->position) * (kind == AGGREGATE_MAX ? -1 : 1);
         if (kind == AGGREGATE_MAX || kind == AGGREGATE_LAST ? order < 0 : order > 0)
             return;
     }
-    kept->position = position;
+    kept->position = (uint64_t)position;
     kept->null = value.null;
     if (holds_text(aggregate))
         write_text(kept, 0, value.text, home);
+    else if (aggregate->is_narrow)
+        kept->word = value.integer;
     else
         kept->bits = value.decimal;
 }
@@ -204,6 +223,12 @@ add_percentile(const Aggregate *aggregate, Percentile *percentile, double value)
         percentile->high = value;
 }
 
+int64_t *
+percentile_scratch(const Aggregate *aggregate, char *group)
+{
+    return &((Percentile *)state_of(aggregate, group))->seen;
+}
+
 size_t
 percentile_rank(const Aggregate *aggregate, const char *group)
 {
@@ -227,7 +252,8 @@ aggregate_add(const Aggregate *aggregate, char *group, Value value, int64_t posi
         ++*(int64_t *)state;
         break;
     case STATE_EXACT:
-        exact_add(state, aggregate->input.kind == TYPE_INT ? value.integer : value.decimal, 1);
+        exact_add(state, aggregate->input.kind == TYPE_INT ? value.integer : value.decimal, 1,
+                  aggregate->is_narrow);
         break;
     case STATE_REAL:
         real_sum_add(state, value.real);
@@ -244,6 +270,34 @@ aggregate_add(const Aggregate *aggregate, char *group, Value value, int64_t posi
     }
 }
 
+/* The same for a row that comes after all those that the group has had. `column` is NULL for a
+ * count of rows. */
+static inline __attribute__((always_inline)) void
+add_row(const Aggregate *aggregate, char *group, const Column *column, size_t row, int64_t position,
+        Arena *home)
+{
+    void *state = state_of(aggregate, group);
+    Kept *kept = state;
+    if (!column) {
+        ++*(int64_t *)state;
+    } else if (aggregate->state == STATE_EXACT) {
+        exact_add(state, column->type.kind == TYPE_INT ? column->ints[row] : column->decimals[row],
+                  1, aggregate->is_narrow);
+    } else if (aggregate->kind == AGGREGATE_FIRST && kept->position) {
+        return;
+    } else if ((aggregate->kind == AGGREGATE_FIRST || aggregate->kind == AGGREGATE_LAST) &&
+               type_width(column->type) > 1 && !holds_text(aggregate)) {
+        kept->position = (uint64_t)position;
+        kept->null = column_is_null(column, row);
+        if (aggregate->is_narrow)
+            kept->word = column->ints[row];
+        else
+            kept->bits = column->decimals[row];
+    } else {
+        aggregate_add(aggregate, group, column_get(column, row), position, home);
+    }
+}
+
 const uint8_t *
 aggregate_skips(const Aggregate *aggregate, Batch *batch)
 {
@@ -254,8 +308,8 @@ aggregate_skips(const Aggregate *aggregate, Batch *batch)
         return nulls;
     const uint8_t *passed = batch_column(batch, aggregate->filter)->bools;
     uint8_t *skips = RAW_ARRAY(batch->arena, uint8_t, batch->rows);
-    for (size_t row = 0; row < batch->rows; row++)
-        skips[row] = !passed[row] || (nulls && nulls[row]);
+    for (size_t row = 0, rows = batch->rows; row < rows; row++)
+        skips[row] = (passed[row] ^ 1) | (nulls ? nulls[row] : 0);
     return skips;
 }
 
@@ -267,7 +321,8 @@ exact_result(const Aggregate *aggregate, const Exact *exact, Value *value)
     Type type = aggregate->output.type;
     int128 count = aggregate->kind == AGGREGATE_AVG ? exact->count : 1;
     value->null = !exact->count;
-    if (value->null || exact->wraps || !decimal_fits(exact->sum, DECIMAL_MAX_DIGITS))
+    if (value->null || (!aggregate->is_narrow && exact->wraps) ||
+        !decimal_fits(exact->sum, DECIMAL_MAX_DIGITS))
         return value->null;
     if (type.kind == TYPE_DOUBLE) {
         bool small = decimal_fits(exact->sum, 15);
@@ -319,7 +374,8 @@ kept_result(const Aggregate *aggregate, const Kept *kept, Arena *arena, Value *v
                          aggregate->output.name);
     if (kept->failed)
         return error_set(err, ERR_RUN, "'%s' is too long for one value", aggregate->output.name);
-    *value = (Value){.decimal = kept->bits, .null = kept->null || !kept->position};
+    *value = kept_value(aggregate, kept);
+    value->null |= !kept->position;
     if (value->null || !holds_text(aggregate))
         return OK;
     value->text = arena_str(arena, kept->text);
@@ -394,6 +450,7 @@ groups_size_bytes(const Groups *groups)
 void
 groups_prefetch(const Groups *groups, const uint32_t *ids, size_t count)
 {
+    __asm__ volatile(""); /* or GCC drops the calls, since prefetching has no effect */
     size_t size_bytes = MIN(groups->aggregates->state_bytes, 256);
     for (size_t row = 0; groups->states.len > (256 << 10) && row < count; row++) {
         const char *group = groups_at(groups, ids[row]);
@@ -403,23 +460,33 @@ groups_prefetch(const Groups *groups, const uint32_t *ids, size_t count)
     }
 }
 
-/* `offer` for the least or greatest of whole numbers. */
-static void
-update_extremes(const Aggregate *aggregate, Groups *groups, const uint32_t *ids, Batch *batch,
-                const int64_t *positions)
+/* The rows of a batch that an aggregate takes. */
+typedef struct {
+    const uint32_t *rows;
+    size_t count;
+} Taken;
+
+static Taken
+rows_taken(const Aggregate *aggregate, Batch *batch, Taken all)
 {
     const uint8_t *skips = aggregate_skips(aggregate, batch);
-    const int64_t *values = batch_column(batch, aggregate->argument)->ints;
-    int64_t flip = aggregate->kind == AGGREGATE_MAX ? 0 : -1;
-    for (size_t row = 0; row < batch->rows; row++) {
-        if (skips && skips[row])
-            continue;
-        Kept *kept = state_of(aggregate, groups_at(groups, ids[row]));
-        int64_t held = (int64_t)kept->bits;
-        held = kept->position ? held : values[row];
-        kept->bits = (uint64_t)(MAX(held ^ flip, values[row] ^ flip) ^ flip);
-        kept->position = positions[row]; /* equal ones cannot be told apart, so any will do */
-    }
+    if (!skips)
+        return all;
+    uint32_t *rows = RAW_ARRAY(batch->arena, uint32_t, all.count);
+    size_t count = 0;
+    for (size_t row = 0; row < all.count; count += !skips[row++])
+        rows[count] = (uint32_t)row;
+    return (Taken){rows, count};
+}
+
+/* `offer` for the least or greatest of whole numbers, with no branch: an empty state, whose word
+ * is 0, counts as INT64_MIN. */
+static inline void
+offer_whole(Kept *kept, int64_t value, int64_t flip)
+{
+    int64_t held = (kept->word ^ flip) ^ (-(int64_t)!kept->position & (flip ^ INT64_MIN));
+    kept->word = MAX(held, value ^ flip) ^ flip;
+    kept->position = 1; /* equal ones cannot be told apart, so any will do */
 }
 
 static bool
@@ -432,29 +499,34 @@ is_whole_extreme(const Aggregate *aggregate)
 
 static void
 update_one(Groups *groups, const Aggregate *aggregate, const uint32_t *ids, Batch *batch,
-           const int64_t *positions)
+           const int64_t *positions, Taken taken)
 {
-    const uint8_t *skips = aggregate_skips(aggregate, batch);
     char *first = state_of(aggregate, groups->states.data);
-    size_t stride = groups->aggregates->state_bytes, rows = batch->rows;
+    size_t stride = groups->aggregates->state_bytes;
+    const uint32_t *row = taken.rows, *end = row + taken.count;
     if (aggregate->state == STATE_COUNT || aggregate->state == STATE_PERCENTILE) {
-        for (size_t row = 0; row < rows; row++)
-            *(int64_t *)(first + ids[row] * stride) += !skips || !skips[row];
+        for (; row < end; row++)
+            ++*(int64_t *)(first + ids[*row] * stride);
         return;
     }
-    const Column *column = batch_column(batch, aggregate->argument);
-    bool is_int = column->type.kind == TYPE_INT;
-    for (size_t row = 0; row < rows; row++) {
-        void *state = first + ids[row] * stride;
-        if (skips && skips[row])
-            continue;
-        if (aggregate->state == STATE_EXACT)
-            exact_add(state, is_int ? column->ints[row] : column->decimals[row], 1);
-        else if (aggregate->state == STATE_REAL)
-            real_sum_add(state, column->doubles[row]);
-        else if (aggregate->kind != AGGREGATE_FIRST || !((Kept *)state)->position)
-            aggregate_add(aggregate, groups_at(groups, ids[row]), column_get(column, row),
-                          positions[row], &groups->home);
+    const Column column = *batch_column(batch, aggregate->argument);
+    bool is_narrow = aggregate->is_narrow;
+    if (aggregate->state == STATE_EXACT && column.type.kind == TYPE_INT) {
+        for (; row < end; row++)
+            exact_add((Exact *)(first + ids[*row] * stride), column.ints[*row], 1, true);
+    } else if (aggregate->state == STATE_EXACT) {
+        for (; row < end; row++)
+            exact_add((Exact *)(first + ids[*row] * stride), column.decimals[*row], 1, is_narrow);
+    } else if (aggregate->state == STATE_REAL) {
+        for (; row < end; row++)
+            real_sum_add((RealSum *)(first + ids[*row] * stride), column.doubles[*row]);
+    } else if (is_whole_extreme(aggregate)) {
+        for (int64_t flip = aggregate->kind == AGGREGATE_MAX ? 0 : -1; row < end; row++)
+            offer_whole((Kept *)(first + ids[*row] * stride), column.ints[*row], flip);
+    } else {
+        for (; row < end; row++)
+            add_row(aggregate, groups_at(groups, ids[*row]), &column, *row, positions[*row],
+                    &groups->home);
     }
 }
 
@@ -462,36 +534,48 @@ void
 groups_update(Groups *groups, const uint32_t *ids, Batch *batch, const int64_t *positions,
               bool in_order)
 {
-    const Aggregates *aggregates = groups->aggregates;
+    uint32_t *every = RAW_ARRAY(batch->arena, uint32_t, batch->rows);
+    uint32_t *firsts = RAW_ARRAY(batch->arena, uint32_t, batch->rows);
+    size_t added = 0;
+    for (size_t row = 0, rows = batch->rows, known = groups->count; row < rows; row++) {
+        every[row] = firsts[added] = (uint32_t)row;
+        added += ids[row] == known + added;
+    }
+    if (!batch->rows)
+        return;
+    groups_grow(groups, groups->count + added);
     groups_prefetch(groups, ids, batch->rows);
-    for (int i = 0; batch->rows && i < aggregates->list.count; i++) {
-        const Aggregate *aggregate = &aggregates->list.items[i];
-        if (aggregate->feed == FEED_ANY && is_whole_extreme(aggregate))
-            update_extremes(aggregate, groups, ids, batch, positions);
-        else if (in_order || aggregate->feed == FEED_ANY || aggregate->state == STATE_PERCENTILE)
-            update_one(groups, aggregate, ids, batch, positions);
+    for (int i = 0; i < groups->aggregates->list.count; i++) {
+        const Aggregate *aggregate = &groups->aggregates->list.items[i];
+        if (!in_order && aggregate->feed != FEED_ANY && aggregate->state != STATE_PERCENTILE)
+            continue;
+        bool takes_first_row =
+            aggregate->kind == AGGREGATE_FIRST && aggregate->keeps_nulls && aggregate->filter < 0;
+        update_one(groups, aggregate, ids, batch, positions,
+                   takes_first_row ? (Taken){firsts, added}
+                                   : rows_taken(aggregate, batch, (Taken){every, batch->rows}));
     }
 }
 
 void
-groups_merge(Groups *groups, size_t id, const char *other, Arena *home)
+group_merge(const Aggregates *aggregates, char *group, const char *other, Arena *home)
 {
-    for (int i = 0; i < groups->aggregates->list.count; i++) {
-        const Aggregate *aggregate = &groups->aggregates->list.items[i];
-        void *state = state_of(aggregate, groups_at(groups, id));
+    for (int i = 0; i < aggregates->list.count; i++) {
+        const Aggregate *aggregate = &aggregates->list.items[i];
+        void *state = state_of(aggregate, group);
         const void *from = state_of(aggregate, other);
         const Exact *exact = from;
         const Kept *kept = from;
         if (aggregate->state == STATE_COUNT || aggregate->state == STATE_PERCENTILE) {
             *(int64_t *)state += *(const int64_t *)from;
         } else if (aggregate->state == STATE_EXACT) {
-            exact_add(state, exact->sum, exact->count);
-            ((Exact *)state)->wraps += exact->wraps;
+            exact_add(state, exact->sum, exact->count, aggregate->is_narrow);
+            if (!aggregate->is_narrow)
+                ((Exact *)state)->wraps += exact->wraps;
         } else if (aggregate->state == STATE_REAL) {
             real_sum_merge(state, from);
         } else if (aggregate->state == STATE_KEPT && kept->position) {
-            offer(aggregate, state, (Value){.decimal = kept->bits, .null = kept->null},
-                  kept->position, home);
+            offer(aggregate, state, kept_value(aggregate, kept), (int64_t)kept->position, home);
             ((Kept *)state)->failed |= kept->failed;
         }
     }
@@ -525,7 +609,7 @@ groups_unpack(const Aggregates *aggregates, Str packed, char *group)
         if (!holds_text(&aggregates->list.items[i]))
             continue;
         kept->text.ptr = text;
-        kept->capacity = (uint32_t)kept->text.len;
+        kept->capacity = kept->text.len;
         text += kept->text.len;
     }
 }
@@ -543,24 +627,91 @@ groups_keep_last(Groups *groups)
 }
 
 int64_t
-groups_position(const Groups *groups, size_t id)
+group_position(const char *group)
 {
-    return ((const Kept *)groups_at(groups, id))->position;
+    return (int64_t)((const Kept *)group)->position;
+}
+
+const char **
+groups_list(const Groups *groups, size_t count, Arena *arena)
+{
+    const char **list = RAW_ARRAY(arena, const char *, count);
+    for (size_t id = 0; id < count; id++)
+        list[id] = groups_at(groups, id);
+    return list;
+}
+
+static Status
+put_any_result(const Aggregate *aggregate, const char *group, Arena *arena, Column *column,
+               size_t row, Error *err)
+{
+    Value value;
+    TRY(aggregate_result(aggregate, group, arena, &value, err));
+    column_put(column, row, value);
+    return OK;
+}
+
+/* The same, but quick for the states that need no more than copying. */
+static inline __attribute__((always_inline)) Status
+put_result(const Aggregate *aggregate, const char *group, Arena *arena, Column *column, size_t row,
+           Error *err)
+{
+    const void *state = state_of(aggregate, group);
+    const Kept *kept = state;
+    const Exact *exact = state;
+    size_t width = type_width(column->type);
+    if (aggregate->state == STATE_COUNT) {
+        column->ints[row] = *(const int64_t *)state;
+        column->nulls[row] = false;
+    } else if (aggregate->state == STATE_KEPT && width > 1 && !holds_text(aggregate) &&
+               !kept->failed) {
+        if (width == 8)
+            column->ints[row] = kept->word;
+        else
+            column->decimals[row] = kept->bits;
+        column->nulls[row] = kept->null | !kept->position;
+    } else if (aggregate->state == STATE_EXACT && aggregate->kind == AGGREGATE_SUM &&
+               aggregate->is_narrow && exact->sum == (int64_t)exact->sum) {
+        if (width == 8)
+            column->ints[row] = (int64_t)exact->sum;
+        else
+            column->decimals[row] = exact->sum;
+        column->nulls[row] = !exact->count;
+    } else {
+        return put_any_result(aggregate, group, arena, column, row, err);
+    }
+    return OK;
 }
 
 Status
-groups_results(const Groups *groups, const uint32_t *ids, size_t count, Arena *arena, Batch **batch,
-               Error *err)
+groups_run(Groups *groups, const Aggregate *aggregate, const uint32_t *ids, Batch *batch,
+           const int64_t *positions, bool lags, Column *results, Error *err)
 {
-    *batch = batch_new(arena, count, groups->aggregates->list.count);
+    const uint8_t *skips = aggregate_skips(aggregate, batch);
+    const Column *input = aggregate->argument < 0 ? NULL : batch_column(batch, aggregate->argument);
+    for (size_t row = 0; row < batch->rows; row++) {
+        char *group = groups_at(groups, ids[row]);
+        if (lags)
+            TRY(put_result(aggregate, group, batch->arena, results, row, err));
+        if (!skips || !skips[row])
+            add_row(aggregate, group, input, row, positions[row], &groups->home);
+        if (!lags)
+            TRY(put_result(aggregate, group, batch->arena, results, row, err));
+    }
+    return OK;
+}
+
+Status
+groups_results(const Aggregates *aggregates, const char *const *groups, size_t count, Arena *arena,
+               Batch **batch, Error *err)
+{
+    *batch = batch_new(arena, count, aggregates->list.count);
     for (int i = 0; i < (*batch)->count; i++) {
-        const Aggregate *aggregate = &groups->aggregates->list.items[i];
+        const Aggregate *aggregate = &aggregates->list.items[i];
         Column *column = column_new_null(arena, aggregate->output.type, count);
         for (size_t row = 0; row < count; row++) {
-            Value value;
-            TRY(aggregate_result(aggregate, groups_at(groups, ids ? ids[row] : row), arena, &value,
-                                 err));
-            column_put(column, row, value);
+            __builtin_prefetch(state_of(aggregate, groups[MIN(row + 16, count - 1)]));
+            TRY(put_result(aggregate, groups[row], arena, column, row, err));
         }
         if (!memchr(column->nulls, 1, count))
             column->nulls = NULL;

@@ -40,7 +40,8 @@ typedef struct {
     int argument, filter; /* columns of the Arguments, or -1 */
     Type input;
     Field output;
-    bool keeps_nulls, truncates;
+    bool keeps_nulls;
+    bool is_narrow;                         /* a kept value, or each term of a sum, fits 64 bits */
     bool distinct, ignore_case, descending; /* for FEED_SORTED */
     Str separator;
     double fraction;
@@ -72,7 +73,7 @@ void aggregates_add_column(Step *step, Aggregates *aggregates, int column, Aggre
 
 /* ---- States. `group` points at all the states of one group ---- */
 
-size_t aggregate_state_bytes(StateKind state);
+size_t aggregate_state_bytes(const Aggregate *aggregate);
 
 /* 1 for each row that the aggregate passes over. It may be NULL when there is none. */
 const uint8_t *aggregate_skips(const Aggregate *aggregate, Batch *batch);
@@ -94,6 +95,8 @@ aggregate_count(const Aggregate *aggregate, char *group)
  * at this rank, from 0, and the next, if any. */
 size_t percentile_rank(const Aggregate *aggregate, const char *group);
 void percentile_set(const Aggregate *aggregate, char *group, double low, double high);
+/* Such a percentile has a number that its caller may use. */
+int64_t *percentile_scratch(const Aggregate *aggregate, char *group);
 
 /* The states of many groups, by id. Set `aggregates` and zero the rest. */
 typedef struct {
@@ -116,20 +119,28 @@ void groups_free(Groups *groups);
 size_t groups_size_bytes(const Groups *groups);
 /* Asks for the states of those groups, if there are too many for the cache. */
 void groups_prefetch(const Groups *groups, const uint32_t *ids, size_t count);
-/* Adds row i to group ids[i]. Aggregates that are not FEED_ANY are passed over, unless the rows
- * come `in_order`; but a percentile counts its values, as it must before it is fed them. */
+/* Adds row i to group ids[i]; a row with the next unused id starts a group. Aggregates that are not
+ * FEED_ANY are passed over, unless the rows come `in_order`; but a percentile counts its values, as
+ * it must before it is fed them. */
 void groups_update(Groups *groups, const uint32_t *ids, Batch *batch, const int64_t *positions,
                    bool in_order);
+/* Adds row i to one aggregate of group ids[i], which exists, and puts the result so far in
+ * `results`, which has `nulls`. If it `lags`, that is the result before the row. */
+MUST_USE Status groups_run(Groups *groups, const Aggregate *aggregate, const uint32_t *ids,
+                           Batch *batch, const int64_t *positions, bool lags, Column *results,
+                           Error *err);
 /* Merges another group, updated out of order, into this one. New text goes to `home`, so threads
  * with homes of their own may merge into different groups at once. */
-void groups_merge(Groups *groups, size_t id, const char *other, Arena *home);
+void group_merge(const Aggregates *aggregates, char *group, const char *other, Arena *home);
 /* A group as bytes, and back: `group` has room for its states, and borrows text from `packed`. */
 Str groups_pack(const Groups *groups, size_t id, Arena *arena);
 void groups_unpack(const Aggregates *aggregates, Str packed, char *group);
 /* Forgets all groups but the last, which becomes group 0. */
 void groups_keep_last(Groups *groups);
-/* The position of a group's first row, if its first aggregate is a key. */
-int64_t groups_position(const Groups *groups, size_t id);
-/* A column for each aggregate. With no `ids`, of the first `count` groups. */
-MUST_USE Status groups_results(const Groups *groups, const uint32_t *ids, size_t count,
-                               Arena *arena, Batch **batch, Error *err);
+/* The position of a group's first row, or its last, if its first aggregate keeps a column. */
+int64_t group_position(const char *group);
+/* The first `count` groups. */
+const char **groups_list(const Groups *groups, size_t count, Arena *arena);
+/* A column for each aggregate. */
+MUST_USE Status groups_results(const Aggregates *aggregates, const char *const *groups,
+                               size_t count, Arena *arena, Batch **batch, Error *err);

@@ -92,8 +92,7 @@ choose_sum(Aggregate *aggregate, const AggregateConfig *config)
     *output = TYPE_OF(input.kind);
     aggregate->state = STATE_EXACT;
     if (input.kind == TYPE_INT) {
-        aggregate->truncates = config->truncate_average;
-        if (averages && !aggregate->truncates)
+        if (averages && !config->truncate_average)
             *output = TYPE_OF(TYPE_DOUBLE);
     } else if (input.kind == TYPE_DECIMAL) {
         int scale = input.scale + (averages ? AVERAGE_EXTRA_DECIMALS : 0);
@@ -157,8 +156,11 @@ bind_constants(Step *step, Aggregate *aggregate, const Call *call, Error *err)
 static void
 append(Step *step, Aggregates *aggregates, Aggregate aggregate)
 {
+    Type input = aggregate.input;
+    aggregate.is_narrow = type_width(input) <= sizeof(int64_t) ||
+                          (aggregate.state == STATE_EXACT && input.size && input.size <= 18);
     aggregate.offset = aggregates->state_bytes;
-    aggregates->state_bytes += aggregate_state_bytes(aggregate.state);
+    aggregates->state_bytes += aggregate_state_bytes(&aggregate);
     *LIST_ADD(step->arena, &aggregates->list) = aggregate;
 }
 

@@ -36,7 +36,6 @@ typedef struct {
 typedef struct {
     Source *sources;
     SortCursor cursor;
-    const Str *values; /* the compared columns of the cursor's rows */
 } Side;
 
 typedef struct {
@@ -48,7 +47,11 @@ typedef struct {
 
 typedef struct {
     Numbering numbering;
-    Batch *claimed;
+    /* What it has claimed: a record for each row of the output, and then the reference's for each
+     * of those that pair up, which count as identical so far. */
+    const Record **records;
+    uint32_t *changes;
+    size_t rows, pairs;
 } DiffLocal;
 
 static Status
@@ -98,6 +101,7 @@ diff_bind(Step *step, Error *err)
     for (int side = 0; side < 2; side++) {
         diff->sides[side].sources = NEW_ARRAY(step->arena, Source, diff->common.count);
         diff->sides[side].cursor.sorter = sorter_new(step->settings, &diff->common);
+        diff->sides[side].cursor.stays_packed = true;
     }
     for (int i = 0; i < diff->common.count; i++) {
         TRY(bind_column(step, i, err));
@@ -154,68 +158,70 @@ diff_input_done(Step *step, int input, Error *err)
     return sorter_seal(((Diff *)step->state)->sides[input].cursor.sorter, err);
 }
 
-static Status
-fill_side(const Diff *diff, Side *side, Error *err)
+static const Record *
+take_record(SortCursor *cursor, Arena *arena)
 {
-    SortCursor *cursor = &side->cursor;
-    TRY(sort_cursor_fill(cursor, err));
-    if (!cursor->at)
-        side->values = key_encode(&cursor->arena, cursor->rows.batch, diff->compared.items,
-                                  diff->compared.count);
-    return OK;
+    const Record *record = cursor->slice.records[cursor->at++];
+    return cursor->slice.has_copies ? (const Record *)arena_str(arena, record_bytes(record)).ptr
+                                    : record;
 }
 
-/* Merges until either side needs its next slice. Rows of the reference follow those of the main
- * input in the numbering of `pick`. */
-static size_t
-merge_sides(Side sides[2], uint32_t *pick, uint32_t *changes)
+/* Merges until either side needs its next slice. */
+static void
+merge_sides(SortCursor *now, SortCursor *then, Arena *arena, DiffLocal *local)
 {
-    SortCursor *now = &sides[CURRENT].cursor, *then = &sides[REFERENCE].cursor;
-    size_t count = 0;
-    for (; (now->at < now->count || !now->count) && (then->at < then->count || !then->count);
-         count++) {
+    size_t most = now->count - now->at + then->count - then->at, rows = 0, pairs = 0;
+    const Record **records = RAW_ARRAY(arena, const Record *, most);
+    const Record **earlier = RAW_ARRAY(arena, const Record *, then->count - then->at);
+    uint32_t *changes = RAW_ARRAY(arena, uint32_t, most);
+    for (; rows < most && (now->at < now->count || !now->count) &&
+           (then->at < then->count || !then->count);
+         rows++) {
         int order = !then->count  ? -1
                     : !now->count ? 1
-                                  : str_compare(now->rows.keys[now->at], then->rows.keys[then->at]);
-        pick[count] = (uint32_t)(order <= 0 ? now->at : now->count + then->at);
-        if (order)
-            changes[count] = order < 0 ? CHANGE_NEW : CHANGE_DELETED;
-        else if (str_equal(sides[CURRENT].values[now->at], sides[REFERENCE].values[then->at]))
-            changes[count] = CHANGE_IDENTICAL;
-        else
-            changes[count] = CHANGE_CHANGED;
-        now->at += order <= 0;
-        then->at += order >= 0;
+                                  : str_compare(record_key(now->slice.records[now->at]),
+                                                record_key(then->slice.records[then->at]));
+        changes[rows] = !order ? CHANGE_IDENTICAL : order < 0 ? CHANGE_NEW : CHANGE_DELETED;
+        records[rows] = take_record(order <= 0 ? now : then, arena);
+        if (!order)
+            earlier[pairs++] = take_record(then, arena);
     }
-    return count;
+    memcpy(records + rows, earlier, pairs * sizeof *earlier);
+    *local = (DiffLocal){local->numbering, records, changes, rows, pairs};
 }
 
 static Status
 diff_claim(Task *task, bool *claimed, Error *err)
 {
-    Diff *diff = task->step->state;
-    Batch *slices[2];
-    for (int side = 0; side < 2; side++) {
-        TRY(fill_side(diff, &diff->sides[side], err));
-        slices[side] = diff->sides[side].cursor.rows.batch;
-    }
-    Batch *both = batch_concat(task->arena, slices, 2);
-    *claimed = both->rows;
-    if (!*claimed)
-        return OK;
-    uint32_t *pick = RAW_ARRAY(task->arena, uint32_t, both->rows);
-    uint32_t *changes = RAW_ARRAY(task->arena, uint32_t, both->rows);
-    size_t count = merge_sides(diff->sides, pick, changes);
-    Batch *out = batch_extend(batch_copy(task->arena, batch_pick(both, pick, count)), 1);
-    out->slots[both->count] = (Slot){diff->words, changes};
-    ((DiffLocal *)task->local)->claimed = out;
+    Side *sides = ((Diff *)task->step->state)->sides;
+    DiffLocal *local = task->local;
+    for (int side = 0; side < 2; side++)
+        TRY(sort_cursor_fill(&sides[side].cursor, err));
+    merge_sides(&sides[CURRENT].cursor, &sides[REFERENCE].cursor, task->arena, local);
+    *claimed = local->rows;
     return OK;
 }
 
 static Status
 diff_produce(Task *task, Error *err)
 {
-    task_emit(task, PORT_MAIN, ((DiffLocal *)task->local)->claimed);
+    const Diff *diff = task->step->state;
+    const DiffLocal *local = task->local;
+    Batch *all =
+        records_unpack(task->arena, &diff->common, local->records, local->rows + local->pairs)
+            .batch;
+    if (local->pairs) {
+        const Str *values =
+            key_encode(task->arena, all, diff->compared.items, diff->compared.count);
+        for (size_t row = 0, earlier = local->rows; row < local->rows; row++)
+            if (local->changes[row] == CHANGE_IDENTICAL &&
+                !str_equal(values[row], values[earlier++]))
+                local->changes[row] = CHANGE_CHANGED;
+    }
+    all->rows = local->rows;
+    Batch *out = batch_extend(all, 1);
+    out->slots[all->count] = (Slot){diff->words, local->changes};
+    task_emit(task, PORT_MAIN, out);
     return OK;
 }
 

@@ -1,9 +1,6 @@
 /* group: one row for each key, in the order of the rows that are kept. */
 #include "steps/relational/group.h"
 
-#include "base/mem.h"
-#include "steps/relational/radix.h"
-
 enum { EMPTY_AS_SQL, EMPTY_ROW, EMPTY_NOTHING };
 enum { KEEP_KEY, KEEP_FIRST_ROW, KEEP_LAST_ROW };
 
@@ -96,7 +93,7 @@ group_end(Step *step, Error *err)
         streams &= group->aggregates.list.items[i].feed != FEED_SORTED;
     group->open.aggregates = &group->aggregates;
     if (!streams)
-        group->grouper = grouper_new(step->settings, &group->aggregates);
+        group->grouper = grouper_new(step->settings, &group->aggregates, group->parts.count);
     return OK;
 }
 
@@ -132,12 +129,12 @@ stream_groups(Task *task, Rows rows, Error *err)
         count += starts[row];
         ids[row] = (uint32_t)count - 1;
     }
-    groups_grow(&group->open, count);
     groups_update(&group->open, ids, batch, rows.positions, true);
     if (count < 2)
         return OK;
     Batch *out;
-    TRY(groups_results(&group->open, NULL, count - 1, task->arena, &out, err));
+    TRY(groups_results(&group->aggregates, groups_list(&group->open, count - 1, task->arena),
+                       count - 1, task->arena, &out, err));
     groups_keep_last(&group->open);
     out->order = ranks;
     task_emit(task, PORT_MAIN, out);
@@ -179,27 +176,6 @@ group_push(Task *task, Batch *batch, Error *err)
     return OK;
 }
 
-static int64_t
-first_position(const Group *group, const Groups *groups, size_t id)
-{
-    return group->parts.count ? groups_position(groups, id) : 1;
-}
-
-static void
-order_in_memory(Group *group)
-{
-    size_t count = group->groups->count;
-    RadixEntry *entries = mem_alloc(2 * count * sizeof *entries + 1);
-    group->order = mem_alloc(count * sizeof *group->order + 1);
-    for (size_t id = 0; id < count; id++)
-        entries[id] =
-            (RadixEntry){(uint64_t)first_position(group, group->groups, id), &group->order[id]};
-    radix_sort(entries, entries + count, count);
-    for (size_t i = 0; i < count; i++)
-        group->order[i] = (uint32_t)((const uint32_t *)entries[i].item - group->order);
-    free(entries);
-}
-
 static Status
 sort_results(Group *group, Arena *arena, bool *any, Error *err)
 {
@@ -209,11 +185,12 @@ sort_results(Group *group, Arena *arena, bool *any, Error *err)
         TRY(grouper_next(group->grouper, &groups, err));
         if (!groups->count)
             return sorter_seal(group->sorter, err);
+        const char **list = groups_list(groups, groups->count, arena);
         int64_t *positions = RAW_ARRAY(arena, int64_t, groups->count);
         for (size_t id = 0; id < groups->count; id++)
-            positions[id] = first_position(group, groups, id);
+            positions[id] = group->parts.count ? group_position(list[id]) : 1;
         Rows rows = {.positions = positions};
-        TRY(groups_results(groups, NULL, groups->count, arena, &rows.batch, err));
+        TRY(groups_results(&group->aggregates, list, groups->count, arena, &rows.batch, err));
         TRY(sorter_add(group->sorter, 0, rows, err));
         *any = true;
     }
@@ -223,11 +200,12 @@ Status
 group_finish(Step *step, Error *err)
 {
     Group *group = step->state;
-    group->groups = &group->open;
     if (group->grouper)
-        TRY(grouper_in_memory(group->grouper, &group->groups, err));
-    bool any = group->groups && group->groups->count;
-    if (!group->groups) {
+        TRY(grouper_in_memory(group->grouper, &group->tables, err));
+    bool any = group->open.count;
+    for (int i = 0; group->tables && i < group->tables->count; i++)
+        any |= group->tables->items[i].groups.count > 0;
+    if (group->grouper && !group->tables) {
         Arena arena = {0};
         group->sorter = sorter_new(step->settings, step_output(step));
         Status st = sort_results(group, &arena, &any, err);
@@ -236,12 +214,8 @@ group_finish(Step *step, Error *err)
         grouper_free(group->grouper);
         group->grouper = NULL;
     }
-    if (!any && group->row_when_empty) {
+    if (!any && group->row_when_empty)
         groups_grow(&group->open, 1);
-        group->groups = &group->open;
-    }
-    if (group->groups)
-        order_in_memory(group);
     return OK;
 }
 
@@ -250,11 +224,18 @@ group_claim(Task *task, bool *claimed, Error *err)
 {
     Group *group = task->step->state;
     GroupLocal *local = task->local;
-    if (!group->groups)
+    local->groups = NULL;
+    if (group->open.count) {
+        local->count = group->open.count;
+        local->groups = groups_list(&group->open, local->count, task->arena);
+        group->open.count = 0;
+    } else if (group->tables) {
+        size_t most = task->step->settings->block_rows;
+        local->groups = RAW_ARRAY(task->arena, const char *, most);
+        local->count = group_tables_take(group->tables, local->groups, most);
+    } else {
         return sorter_claim(group->sorter, task, claimed, err);
-    local->first = group->next;
-    local->count = MIN(group->groups->count - group->next, task->step->settings->block_rows);
-    group->next += local->count;
+    }
     *claimed = local->count;
     return OK;
 }
@@ -265,9 +246,9 @@ group_produce(Task *task, Error *err)
     const Group *group = task->step->state;
     const GroupLocal *local = task->local;
     Batch *out;
-    if (group->groups)
-        TRY(groups_results(group->groups, group->order + local->first, local->count, task->arena,
-                           &out, err));
+    if (local->groups)
+        TRY(groups_results(&group->aggregates, local->groups, local->count, task->arena, &out,
+                           err));
     else
         out = sorter_claimed(group->sorter, task).batch;
     task_emit(task, PORT_MAIN, out);
@@ -282,7 +263,6 @@ group_close(Step *step)
     groups_free(&group->open);
     grouper_free(group->grouper);
     sorter_free(group->sorter);
-    free(group->order);
 }
 
 static const Str *

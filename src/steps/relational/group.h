@@ -21,16 +21,15 @@ typedef struct {
     Groups open;      /* when streaming: the group that may go on */
     Grouper *grouper; /* otherwise */
 
-    /* What is left to emit: these groups in that order, or the sorter's rows. */
-    const Groups *groups;
-    uint32_t *order;
-    size_t next;
+    /* What is left to emit is in `open`, or in one of these. */
+    GroupTables *tables;
     Sorter *sorter;
 } Group;
 
 typedef struct {
     SorterLocal sorter;
-    size_t first, count;
+    const char **groups; /* NULL if it has a slice instead */
+    size_t count;
 } GroupLocal;
 
 /* Bind is group_begin, group_add_call for each, then group_end. */

@@ -6,7 +6,6 @@
 #include "steps/relational/holding.h"
 #include "steps/relational/sorter.h"
 
-enum { MERGE_RUN = 256, MERGE_PIECE = 64 * MERGE_RUN };
 enum { GROUPS_AT_ONCE = 1024, SMALL_TABLE_BYTES = 256 << 10, RECENT_BYTES = 16 << 20 };
 /* So that no hash table comes near the greatest id. */
 #define LARGEST_TABLE_BYTES ((size_t)48 << 30)
@@ -19,8 +18,7 @@ typedef struct {
 } Recent;
 
 typedef struct {
-    _Alignas(64) KeyTable keys;
-    Groups groups;
+    _Alignas(64) GroupTable *table;
     Recent *recent; /* by aggregate */
     size_t charged_bytes;
 } Partial;
@@ -37,6 +35,7 @@ struct Grouper {
     const Settings *settings;
     const Aggregates *aggregates;
     Arena arena;
+    GroupTables tables;
     Partial *partials;
     Feeder *feeders;
     Schema state_schema;
@@ -49,14 +48,18 @@ struct Grouper {
 };
 
 Grouper *
-grouper_new(const Settings *settings, const Aggregates *aggregates)
+grouper_new(const Settings *settings, const Aggregates *aggregates, bool has_key)
 {
     Grouper *grouper = mem_alloc(sizeof *grouper);
     *grouper = (Grouper){settings, aggregates, .finished.aggregates = aggregates};
     Arena *arena = &grouper->arena;
     grouper->partials = arena_zalloc_lines(arena, (size_t)settings->threads * sizeof(Partial));
+    grouper->tables =
+        (GroupTables){arena_zalloc_lines(arena, (size_t)settings->threads * sizeof(GroupTable)),
+                      settings->threads, has_key};
     for (int i = 0; i < settings->threads; i++) {
-        grouper->partials[i].groups.aggregates = aggregates;
+        grouper->tables.items[i].groups.aggregates = aggregates;
+        grouper->partials[i].table = &grouper->tables.items[i];
         grouper->partials[i].recent = NEW_ARRAY(arena, Recent, aggregates->list.count);
     }
     grouper->feeders = NEW_ARRAY(arena, Feeder, aggregates->list.count);
@@ -98,8 +101,7 @@ empty_recent(Recent *recent)
 static void
 empty_partial(Grouper *grouper, Partial *partial)
 {
-    key_table_free(&partial->keys);
-    groups_free(&partial->groups);
+    group_table_free(partial->table);
     for (int i = 0; i < grouper->aggregates->list.count; i++) {
         empty_recent(&partial->recent[i]);
         if (grouper->feeders[i].holdings)
@@ -129,7 +131,8 @@ grouper_free(Grouper *grouper)
 static size_t
 partial_bytes(const Grouper *grouper, const Partial *partial)
 {
-    size_t bytes = key_table_size_bytes(&partial->keys) + groups_size_bytes(&partial->groups);
+    size_t bytes =
+        key_table_size_bytes(&partial->table->keys) + groups_size_bytes(&partial->table->groups);
     for (int i = 0; i < grouper->aggregates->list.count; i++) {
         const Holding *holding = holding_of(grouper, partial, i);
         bytes +=
@@ -145,8 +148,9 @@ spill_holding(Grouper *grouper, int worker, int index, Arena *arena, Error *err)
     const Holding *holding = holding_of(grouper, partial, index);
     size_t count = holding ? holding_count(holding) : 0;
     for (size_t first = 0; first < count; first += GROUPS_AT_ONCE, arena_reset(arena)) {
-        Rows rows = holding_rows(holding, &grouper->aggregates->list.items[index], &partial->keys,
-                                 first, MIN(count - first, GROUPS_AT_ONCE), arena);
+        Rows rows =
+            holding_rows(holding, &grouper->aggregates->list.items[index], &partial->table->keys,
+                         first, MIN(count - first, GROUPS_AT_ONCE), arena);
         TRY(sorter_add(grouper->feeders[index].cursor.sorter, worker, rows, err));
     }
     return OK;
@@ -160,13 +164,14 @@ spill_partial(Grouper *grouper, int worker, Error *err)
     Status st = OK;
     for (int i = 0; st == OK && i < grouper->aggregates->list.count; i++)
         st = spill_holding(grouper, worker, i, &arena, err);
-    for (size_t first = 0; st == OK && first < partial->groups.count; first += GROUPS_AT_ONCE) {
-        size_t count = MIN(partial->groups.count - first, GROUPS_AT_ONCE);
+    for (size_t first = 0; st == OK && first < partial->table->groups.count;
+         first += GROUPS_AT_ONCE) {
+        size_t count = MIN(partial->table->groups.count - first, GROUPS_AT_ONCE);
         Column *states = column_new(&arena, TYPE_OF(TYPE_BINARY), count);
         Str *keys = RAW_ARRAY(&arena, Str, count);
         for (size_t i = 0; i < count; i++) {
-            keys[i] = key_table_key(&partial->keys, (uint32_t)(first + i));
-            states->texts[i] = groups_pack(&partial->groups, first + i, &arena);
+            keys[i] = key_table_key(&partial->table->keys, (uint32_t)(first + i));
+            states->texts[i] = groups_pack(&partial->table->groups, first + i, &arena);
         }
         Rows rows = {batch_new(&arena, count, 1), keys_framed(&arena, keys, NULL, count),
                      positions_from(&arena, 0, 0, count)};
@@ -224,10 +229,11 @@ Status
 grouper_add(Grouper *grouper, int worker, Rows rows, Error *err)
 {
     Partial *partial = &grouper->partials[worker];
-    uint32_t *ids = RAW_ARRAY(rows.batch->arena, uint32_t, rows.batch->rows);
-    key_table_insert(&partial->keys, rows.keys, rows.batch->rows, ids);
-    groups_grow(&partial->groups, partial->keys.count);
-    groups_update(&partial->groups, ids, rows.batch, rows.positions, false);
+    size_t count = rows.batch->rows;
+    uint32_t *ids = NEW_ARRAY(rows.batch->arena, uint32_t, count);
+    key_table_insert(&partial->table->keys, rows.keys,
+                     grouper->tables.has_key ? count : MIN(count, 1), ids);
+    groups_update(&partial->table->groups, ids, rows.batch, rows.positions, false);
     for (int i = 0; i < grouper->aggregates->list.count; i++)
         if (grouper->feeders[i].cursor.sorter)
             TRY(store_values(grouper, worker, i, rows, ids, err));
@@ -242,117 +248,36 @@ grouper_add(Grouper *grouper, int worker, Rows rows, Error *err)
     return OK;
 }
 
-/* Merging a worker's groups into those of the first worker. */
-typedef struct {
-    Partial *partials, *from;
-    uint32_t *ids; /* of its groups among them all */
-} Merge;
-
-/* Merges those of some groups that both have. */
+/* Distinct values are counted before the groups are merged, and percentiles found after. */
 static Status
-merge_shared(void *context, size_t piece, int thread, Error *err)
+finish_holdings(Grouper *grouper, bool distinct, Error *err)
 {
-    const Merge *merge = context;
-    const Partial *from = merge->from;
-    Partial *all = &merge->partials[0];
-    size_t end = MIN((piece + 1) * MERGE_PIECE, from->groups.count);
-    for (size_t first = piece * MERGE_PIECE; first < end; first += MERGE_RUN) {
-        size_t count = MIN(end - first, MERGE_RUN), shared = 0;
-        Str keys[MERGE_RUN];
-        uint32_t own[MERGE_RUN], into[MERGE_RUN];
-        for (size_t i = 0; i < count; i++)
-            keys[i] = key_table_key(&from->keys, (uint32_t)(first + i));
-        key_table_find(&all->keys, keys, count, merge->ids + first);
-        for (size_t id = first; id < first + count; id++) {
-            own[shared] = (uint32_t)id;
-            into[shared] = merge->ids[id];
-            shared += merge->ids[id] != KEY_MISSING;
-        }
-        groups_prefetch(&all->groups, into, shared);
-        for (size_t i = 0; i < shared; i++)
-            groups_merge(&all->groups, into[i], groups_at(&from->groups, own[i]),
-                         &merge->partials[thread].groups.home);
+    for (int i = 0; i < grouper->aggregates->list.count; i++) {
+        const Aggregate *aggregate = &grouper->aggregates->list.items[i];
+        if (grouper->feeders[i].holdings && aggregate->distinct == distinct)
+            TRY(holdings_finish(grouper->feeders[i].holdings, aggregate, &grouper->tables, err));
     }
     return OK;
 }
 
-/* Moves the other groups over. Their text stays where it is. */
-static void
-move_unshared(const Merge *merge, bool needs_keys)
-{
-    const Partial *from = merge->from;
-    Partial *all = &merge->partials[0];
-    for (size_t first = 0; first < from->groups.count; first += MERGE_RUN) {
-        Str keys[MERGE_RUN];
-        uint32_t own[MERGE_RUN], unused[MERGE_RUN];
-        size_t count = 0, next = all->groups.count;
-        for (size_t id = first; id < MIN(first + MERGE_RUN, from->groups.count); id++) {
-            own[count] = (uint32_t)id;
-            count += merge->ids[id] == KEY_MISSING;
-        }
-        groups_grow(&all->groups, next + count);
-        for (size_t i = 0; i < count; i++) {
-            merge->ids[own[i]] = (uint32_t)(next + i);
-            memcpy(groups_at(&all->groups, next + i), groups_at(&from->groups, own[i]),
-                   all->groups.aggregates->state_bytes);
-        }
-        for (size_t i = 0; needs_keys && i < count; i++)
-            keys[i] = key_table_key(&from->keys, own[i]);
-        if (needs_keys && count)
-            key_table_insert(&all->keys, keys, count, unused);
-    }
-}
-
-/* What the tables were charged for doubling covers the merged one. */
-static Status
-merge_into_first(Grouper *grouper, int worker, Error *err)
-{
-    int threads = grouper->settings->threads;
-    Partial *partial = &grouper->partials[worker];
-    size_t count = partial->groups.count;
-    Merge merge = {grouper->partials, partial, mem_alloc(count * sizeof *merge.ids)};
-    Status st =
-        parallel_for((count + MERGE_PIECE - 1) / MERGE_PIECE, threads, merge_shared, &merge, err);
-    if (st == OK)
-        move_unshared(&merge, worker + 1 < threads);
-    for (int i = 0; st == OK && i < grouper->aggregates->list.count; i++)
-        if (grouper->feeders[i].holdings)
-            holding_renumber(holding_of(grouper, partial, i), merge.ids);
-    free(merge.ids);
-    key_table_free(&partial->keys);
-    buf_free(&partial->groups.states);
-    partial->groups.count = 0;
-    return st;
-}
-
+/* What the tables were charged for doubling covers their merging. */
 Status
-grouper_in_memory(Grouper *grouper, const Groups **groups, Error *err)
+grouper_in_memory(Grouper *grouper, GroupTables **tables, Error *err)
 {
-    int threads = grouper->settings->threads;
-    size_t count = 0;
-    for (int i = 0; i < threads; i++)
-        count += grouper->partials[i].groups.count;
-    *groups = NULL;
-    if (grouper->needs_sorting || count > INT32_MAX)
+    *tables = NULL;
+    if (grouper->needs_sorting)
         return OK;
-    Partial *all = &grouper->partials[0];
-    for (int i = 1; i < threads; i++)
-        TRY(merge_into_first(grouper, i, err));
-    key_table_free(&all->keys);
-    for (int i = 0; i < grouper->aggregates->list.count; i++) {
-        Holding *holdings = grouper->feeders[i].holdings;
-        if (!holdings)
-            continue;
-        TRY(holdings_finish(holdings, threads, &grouper->aggregates->list.items[i], &all->groups,
-                            err));
-        for (int worker = 0; worker < threads; worker++)
-            holding_free(&holdings[worker]);
-    }
+    TRY(finish_holdings(grouper, true, err));
+    TRY(group_tables_merge(&grouper->tables, err));
+    TRY(finish_holdings(grouper, false, err));
+    TRY(group_tables_list(&grouper->tables, err));
     /* The groups stay until the step closes, and later steps need the rest of the budget. */
-    for (Partial *partial = all; partial < all + threads; partial++)
+    for (int i = 0; i < grouper->settings->threads; i++) {
+        Partial *partial = &grouper->partials[i];
         budget_track(grouper->settings->budget, &partial->charged_bytes,
                      MIN(partial->charged_bytes, partial_bytes(grouper, partial)));
-    *groups = &all->groups;
+    }
+    *tables = &grouper->tables;
     return OK;
 }
 
@@ -411,7 +336,8 @@ read_group(Grouper *grouper, Error *err)
     while (cursor->count && str_equal(cursor->rows.keys[cursor->at], buf_str(&grouper->key))) {
         Str packed = cursor->rows.batch->slots[0].column->texts[cursor->at++];
         groups_unpack(grouper->aggregates, packed, grouper->unpacked);
-        groups_merge(&grouper->finished, id, grouper->unpacked, &grouper->finished.home);
+        group_merge(grouper->aggregates, groups_at(&grouper->finished, id), grouper->unpacked,
+                    &grouper->finished.home);
         TRY(sort_cursor_fill(cursor, err));
     }
     for (int i = 0; i < grouper->aggregates->list.count; i++)

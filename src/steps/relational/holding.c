@@ -113,26 +113,33 @@ holding_rows(const Holding *holding, const Aggregate *aggregate, const KeyTable 
                   positions_from(arena, 0, 0, count)};
 }
 
-void
-holding_renumber(Holding *holding, const uint32_t *merged)
+/* ---- Finishing ---- */
+
+typedef struct {
+    Holding *holdings;
+    const Aggregate *aggregate;
+    const GroupTables *tables;
+    int worker;     /* whose pairs or groups are being done */
+    double *values; /* of a percentile, with each group's side by side */
+    size_t **ends;  /* by worker and id: where its next value goes */
+} Finish;
+
+static Status
+for_each_holding(Finish *finish, ParallelWork work, Error *err)
 {
-    uint32_t *ids = ids_of(holding);
-    for (size_t i = 0, count = holding_count(holding); i < count; i++)
-        ids[i] = merged[ids[i]];
+    int threads = finish->tables->count;
+    bool is_large = holding_count(finish->holdings) > PAIRS_AT_ONCE;
+    return parallel_for((size_t)threads, is_large ? threads : 1, work, finish, err);
 }
 
 /* ---- Distinct values ---- */
-
-typedef struct {
-    Holding *holdings, *own;
-} Comparison;
 
 /* Takes the group from each of some pairs that an earlier holding has too. */
 static Status
 drop_repeats(void *context, size_t piece, int thread, Error *err)
 {
-    const Comparison *comparison = context;
-    const Holding *own = comparison->own;
+    const Finish *finish = context;
+    const Holding *own = &finish->holdings[finish->worker];
     size_t end = MIN((piece + 1) * PAIRS_AT_ONCE, own->pairs.count);
     for (size_t first = piece * PAIRS_AT_ONCE; first < end; first += RUN) {
         Str keys[RUN];
@@ -142,7 +149,7 @@ drop_repeats(void *context, size_t piece, int thread, Error *err)
             places[i] = (uint32_t)(first + i);
             keys[i] = key_table_key(&own->pairs, places[i]);
         }
-        for (const Holding *other = comparison->holdings; other < own; other++) {
+        for (const Holding *other = finish->holdings; other < own; other++) {
             key_table_find(&other->pairs, keys, count, found);
             size_t left = 0;
             for (size_t i = 0; i < count; i++) {
@@ -159,21 +166,30 @@ drop_repeats(void *context, size_t piece, int thread, Error *err)
 }
 
 static Status
-count_distinct(Holding *holdings, int threads, const Aggregate *aggregate, Groups *groups,
-               Error *err)
+count_pairs(void *context, size_t worker, int thread, Error *err)
 {
-    for (Holding *own = holdings; own < holdings + threads; own++) {
-        size_t count = holding_count(own);
-        if (own > holdings)
-            TRY(parallel_for((count + PAIRS_AT_ONCE - 1) / PAIRS_AT_ONCE, threads, drop_repeats,
-                             &(Comparison){holdings, own}, err));
-        const uint32_t *ids = ids_of(own);
-        for (size_t i = 0; i < count; i++) {
-            bool counts = ids[i] != NO_ROW;
-            *aggregate_count(aggregate, groups_at(groups, counts ? ids[i] : 0)) += counts;
-        }
+    const Finish *finish = context;
+    Holding *holding = &finish->holdings[worker];
+    const Groups *groups = &finish->tables->items[worker].groups;
+    const uint32_t *ids = ids_of(holding);
+    for (size_t i = 0, count = holding_count(holding); i < count; i++) {
+        bool counts = ids[i] != NO_ROW;
+        *aggregate_count(finish->aggregate, groups_at(groups, counts ? ids[i] : 0)) += counts;
     }
+    holding_free(holding);
     return OK;
+}
+
+static Status
+count_distinct(Finish *finish, Error *err)
+{
+    int threads = finish->tables->count;
+    for (finish->worker = 1; finish->worker < threads; finish->worker++) {
+        size_t count = holding_count(&finish->holdings[finish->worker]);
+        TRY(parallel_for((count + PAIRS_AT_ONCE - 1) / PAIRS_AT_ONCE, threads, drop_repeats, finish,
+                         err));
+    }
+    return for_each_holding(finish, count_pairs, err);
 }
 
 /* ---- Percentiles ---- */
@@ -215,65 +231,92 @@ select_rank(double *values, size_t count, size_t rank)
     }
 }
 
-typedef struct {
-    const Aggregate *aggregate;
-    Groups *groups;
-    double *values;
-    size_t *ends; /* of each group's values */
-} Selection;
+/* Gives each group a stretch of `values`, and each worker a part of it: the home's comes last, so
+ * that it ends where the stretch does. Returns how many values there are. */
+static size_t
+share_out(const Finish *finish)
+{
+    const Aggregate *aggregate = finish->aggregate;
+    const GroupTables *tables = finish->tables;
+    int64_t total = 0;
+    for (int worker = 0; worker < tables->count; worker++) {
+        const GroupTable *table = &tables->items[worker];
+        for (size_t id = 0; id < table->groups.count; id++) {
+            char *group = groups_at(&table->groups, id), *home = table->homes[id];
+            int64_t *next = home ? percentile_scratch(aggregate, home) : &total;
+            *percentile_scratch(aggregate, group) = *next;
+            *next += *aggregate_count(aggregate, group);
+        }
+    }
+    return (size_t)total;
+}
+
+static Status
+deal_values(void *context, size_t worker, int thread, Error *err)
+{
+    const Finish *finish = context;
+    Holding *holding = &finish->holdings[worker];
+    const Groups *groups = &finish->tables->items[worker].groups;
+    size_t *ends = finish->ends[worker] = mem_alloc(groups->count * sizeof *ends);
+    for (size_t id = 0; id < groups->count; id++)
+        ends[id] = (size_t)*percentile_scratch(finish->aggregate, groups_at(groups, id));
+    const uint32_t *ids = ids_of(holding);
+    const double *reals = reals_of(holding);
+    double *values = finish->values;
+    for (size_t i = 0, count = holding_count(holding); i < count; i++) {
+        __builtin_prefetch(&values[ends[ids[MIN(i + AHEAD, count - 1)]]], 1);
+        values[ends[ids[i]]++] = reals[i];
+    }
+    holding_free(holding);
+    return OK;
+}
 
 static Status
 select_in_groups(void *context, size_t piece, int thread, Error *err)
 {
-    const Selection *selection = context;
-    size_t end = MIN((piece + 1) * GROUPS_AT_ONCE, selection->groups->count);
+    const Finish *finish = context;
+    const GroupTable *table = &finish->tables->items[finish->worker];
+    size_t end = MIN((piece + 1) * GROUPS_AT_ONCE, table->groups.count);
     for (size_t id = piece * GROUPS_AT_ONCE; id < end; id++) {
-        char *group = groups_at(selection->groups, id);
-        size_t count = (size_t)*aggregate_count(selection->aggregate, group);
+        char *group = groups_at(&table->groups, id);
+        size_t count = table->homes[id] ? 0 : (size_t)*aggregate_count(finish->aggregate, group);
         if (!count)
             continue;
-        double *values = selection->values + selection->ends[id] - count;
-        size_t rank = percentile_rank(selection->aggregate, group);
+        double *values = finish->values + finish->ends[finish->worker][id] - count;
+        size_t rank = percentile_rank(finish->aggregate, group);
         select_rank(values, count, rank);
         double next = values[MIN(rank + 1, count - 1)];
         for (size_t i = rank + 2; i < count; i++)
             next = values[i] < next || isnan(next) ? values[i] : next;
-        percentile_set(selection->aggregate, group, values[rank], next);
+        percentile_set(finish->aggregate, group, values[rank], next);
     }
     return process_check_stop(err);
 }
 
 static Status
-select_percentiles(Holding *holdings, int threads, const Aggregate *aggregate, Groups *groups,
-                   Error *err)
+select_percentiles(Finish *finish, Error *err)
 {
-    size_t *ends = mem_alloc(groups->count * sizeof *ends), total = 0;
-    for (size_t id = 0; id < groups->count; id++) {
-        ends[id] = total;
-        total += (size_t)*aggregate_count(aggregate, groups_at(groups, id));
+    int threads = finish->tables->count;
+    finish->values = mem_alloc(share_out(finish) * sizeof *finish->values);
+    mem_expect_random_access(finish->values);
+    finish->ends = mem_zalloc((size_t)threads * sizeof *finish->ends);
+    Status st = for_each_holding(finish, deal_values, err);
+    for (; finish->worker < threads; finish->worker++) {
+        size_t count = finish->tables->items[finish->worker].groups.count;
+        if (st == OK)
+            st = parallel_for((count + GROUPS_AT_ONCE - 1) / GROUPS_AT_ONCE, threads,
+                              select_in_groups, finish, err);
+        free(finish->ends[finish->worker]);
     }
-    double *values = mem_alloc(total * sizeof *values);
-    mem_expect_random_access(values);
-    for (Holding *holding = holdings; holding < holdings + threads; holding++) {
-        const uint32_t *ids = ids_of(holding);
-        const double *reals = reals_of(holding);
-        for (size_t i = 0, count = holding_count(holding); i < count; i++) {
-            __builtin_prefetch(&values[ends[ids[MIN(i + AHEAD, count - 1)]]], 1);
-            values[ends[ids[i]]++] = reals[i];
-        }
-    }
-    Status status =
-        parallel_for((groups->count + GROUPS_AT_ONCE - 1) / GROUPS_AT_ONCE, threads,
-                     select_in_groups, &(Selection){aggregate, groups, values, ends}, err);
-    free(values);
-    free(ends);
-    return status;
+    free(finish->ends);
+    free(finish->values);
+    return st;
 }
 
 Status
-holdings_finish(Holding *holdings, int threads, const Aggregate *aggregate, Groups *groups,
+holdings_finish(Holding *holdings, const Aggregate *aggregate, const GroupTables *tables,
                 Error *err)
 {
-    return aggregate->distinct ? count_distinct(holdings, threads, aggregate, groups, err)
-                               : select_percentiles(holdings, threads, aggregate, groups, err);
+    Finish finish = {holdings, aggregate, tables};
+    return aggregate->distinct ? count_distinct(&finish, err) : select_percentiles(&finish, err);
 }

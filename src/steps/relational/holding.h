@@ -2,8 +2,7 @@
  * all of a group's values, but not in order, so they are only sorted if they outgrow the budget. */
 #pragma once
 
-#include "base/key_table.h"
-#include "steps/relational/aggregate.h"
+#include "steps/relational/group_table.h"
 #include "steps/relational/rows.h"
 
 /* Zeroed at first. */
@@ -28,8 +27,7 @@ Rows holding_rows(const Holding *holding, const Aggregate *aggregate, const KeyT
 /* Leaves it empty and ready again. */
 void holding_free(Holding *holding);
 
-/* Once the workers' groups are merged: `merged` gives each one's id among them all. */
-void holding_renumber(Holding *holding, const uint32_t *merged);
-/* Then completes the aggregate's states in `groups`, from a holding for each thread. */
-MUST_USE Status holdings_finish(Holding *holdings, int threads, const Aggregate *aggregate,
-                                Groups *groups, Error *err);
+/* Completes the aggregate's states from a holding for each table, and frees those. Distinct values
+ * are counted before the tables are merged; percentiles are found after that. */
+MUST_USE Status holdings_finish(Holding *holdings, const Aggregate *aggregate,
+                                const GroupTables *tables, Error *err);

@@ -42,6 +42,7 @@ struct JoinTable {
     Arena *texts; /* by thread: of batches that the spool does not hold in memory */
 
     /* On disk. */
+    Sorter *sorter; /* while they are written */
     Spool *pages;
     LIST(Str) last_keys; /* of each page */
 };
@@ -153,11 +154,42 @@ join_table_batch(const JoinTable *table, size_t index, Arena *arena, Batch **bat
     return read_arrival(table, index, arena, batch, &keys, err);
 }
 
+typedef struct {
+    JoinTable *table;
+    Status (*visit)(JoinTable *table, size_t index, int thread, Arena *scratch, Error *err);
+} Visit;
+
+static Status
+visit_stretch(void *context, size_t stretch, int thread, Error *err)
+{
+    const Visit *visit = context;
+    size_t end = MIN((stretch + 1) * STRETCH_BATCHES, join_table_batch_count(visit->table));
+    Arena scratch = {0};
+    Status st = OK;
+    for (size_t i = stretch * STRETCH_BATCHES; st == OK && i < end; i++, arena_reset(&scratch))
+        st = visit->visit(visit->table, i, thread, &scratch, err);
+    arena_free(&scratch);
+    return st;
+}
+
+/* Threads take long stretches, so that they seldom fault in the same page. */
+static Status
+visit_arrivals(Visit visit, Error *err)
+{
+    size_t count = (join_table_batch_count(visit.table) + STRETCH_BATCHES - 1) / STRETCH_BATCHES;
+    return parallel_for(count, visit.table->settings->threads, visit_stretch, &visit, err);
+}
+
 /* ---- Indexing in memory ---- */
 
-static void
-load_batch(JoinTable *table, const Arrival *arrival, Batch *batch, Column keys, Arena *home)
+static Status
+load_arrival(JoinTable *table, size_t index, int thread, Arena *scratch, Error *err)
 {
+    const Arrival *arrival = &table->arrivals.items[index];
+    Arena *home = &table->texts[thread];
+    Batch *batch;
+    const Column *stored_keys;
+    TRY(read_arrival(table, index, scratch, &batch, &stored_keys, err));
     bool owns_text = !spool_is_in_memory(table->spool, arrival->number);
     for (int i = 0; i < batch->count; i++) {
         Column *all = (Column *)table->rows->slots[i].column, part = *batch_column(batch, i);
@@ -165,27 +197,11 @@ load_batch(JoinTable *table, const Arrival *arrival, Batch *batch, Column keys, 
             column_own_text(home, &part, batch->rows);
         column_paste(home, all, table->rows->rows, arrival->first_row, &part, batch->rows);
     }
+    Column keys = *stored_keys;
     if (owns_text && !table->index.places)
         column_own_text(home, &keys, batch->rows);
     row_index_add(&table->index, &keys, arrival->first_row, batch->rows);
-}
-
-/* Threads take long stretches, so that they seldom fault in the same page. */
-static Status
-load_stretch(void *context, size_t stretch, int thread, Error *err)
-{
-    JoinTable *table = context;
-    size_t end = MIN((stretch + 1) * STRETCH_BATCHES, join_table_batch_count(table));
-    Arena scratch = {0};
-    Status st = OK;
-    for (size_t i = stretch * STRETCH_BATCHES; st == OK && i < end; i++, arena_reset(&scratch)) {
-        Batch *batch;
-        const Column *keys;
-        if ((st = read_arrival(table, i, &scratch, &batch, &keys, err)) == OK)
-            load_batch(table, &table->arrivals.items[i], batch, *keys, &table->texts[thread]);
-    }
-    arena_free(&scratch);
-    return st;
+    return OK;
 }
 
 static Status
@@ -201,30 +217,49 @@ index_in_memory(JoinTable *table, Error *err)
         batch_set(table->rows, i, column);
     }
     row_index_open(&table->index, rows, table->range);
-    TRY(parallel_for((join_table_batch_count(table) + STRETCH_BATCHES - 1) / STRETCH_BATCHES,
-                     table->settings->threads, load_stretch, table, err));
+    TRY(visit_arrivals((Visit){table, load_arrival}, err));
     row_index_seal(&table->index, table->keep == KEEP_LAST);
     return OK;
 }
 
 /* ---- Indexing on disk ---- */
 
-static Status
-sort_rows(JoinTable *table, Sorter *sorter, Arena *scratch, Error *err)
+static bool
+has_lone_word(const JoinTable *table)
 {
-    for (int i = 0; i < table->arrivals.count; i++) {
-        size_t first = table->arrivals.items[i].first_row;
-        Batch *batch;
-        const Column *keys;
-        TRY(read_arrival(table, (size_t)i, scratch, &batch, &keys, err));
-        Rows rows = {batch, keys_framed(scratch, keys->texts, NULL, batch->rows),
-                     table->keep == KEEP_LAST
-                         ? positions_from(scratch, INT64_MAX - (int64_t)first, -1, batch->rows)
-                         : positions_from(scratch, (int64_t)first, 1, batch->rows)};
-        TRY(sorter_add(sorter, 0, keys->nulls ? rows_filter(rows, keys->nulls, 0) : rows, err));
-        arena_reset(scratch);
+    return !table->range.is_mixed && table->sides[SIDE_OTHER].parts.count == 1;
+}
+
+/* Keys in which integers that lie close together sort close together, so that a main input that is
+ * roughly in order finds row after row in the same page. */
+static const Str *
+disk_keys(const JoinTable *table, Arena *arena, const Str *keys, size_t rows)
+{
+    const Str *framed = keys_framed(arena, keys, NULL, rows);
+    for (size_t row = 0; has_lone_word(table) && row < rows; row++) {
+        uint64_t word;
+        if (keys[row].len != sizeof word)
+            continue;
+        memcpy(&word, keys[row].ptr, sizeof word);
+        word = __builtin_bswap64(word);
+        memcpy((char *)framed[row].ptr + framed[row].len - sizeof word, &word, sizeof word);
     }
-    return sorter_seal(sorter, err);
+    return framed;
+}
+
+static Status
+sort_arrival(JoinTable *table, size_t index, int thread, Arena *scratch, Error *err)
+{
+    int64_t first = (int64_t)table->arrivals.items[index].first_row;
+    Batch *batch;
+    const Column *keys;
+    TRY(read_arrival(table, index, scratch, &batch, &keys, err));
+    Rows rows = {batch, disk_keys(table, scratch, keys->texts, batch->rows),
+                 table->keep == KEEP_LAST
+                     ? positions_from(scratch, INT64_MAX - first, -1, batch->rows)
+                     : positions_from(scratch, first, 1, batch->rows)};
+    return sorter_add(table->sorter, thread, keys->nulls ? rows_filter(rows, keys->nulls, 0) : rows,
+                      err);
 }
 
 /* Leaves two records of a key: the wanted one, and one to show that it is not alone. */
@@ -244,14 +279,15 @@ drop_surplus(Slice *slice, size_t *seen)
 }
 
 static Status
-write_pages(JoinTable *table, Sorter *sorter, Arena *scratch, Error *err)
+write_pages(JoinTable *table, Arena *scratch, Error *err)
 {
+    TRY(sorter_seal(table->sorter, err));
     /* Larger pages for a huge input, so that their keys and offsets keep to the budget. */
     size_t most_pages = table->settings->budget->limit_bytes / 1024 + 1;
     size_t page_bytes = MAX(INDEX_PAGE_BYTES, table->input_bytes / most_pages), seen = 0;
     for (;; arena_reset(scratch)) {
         Slice slice;
-        TRY(sorter_take(sorter, scratch, &slice, err));
+        TRY(sorter_take(table->sorter, scratch, &slice, err));
         if (!slice.count)
             return OK;
         records_sort(slice.records, slice.count);
@@ -271,11 +307,11 @@ index_on_disk(JoinTable *table, Error *err)
 {
     Arena scratch = {0};
     table->pages = spool_new(table->settings->budget);
-    Sorter *sorter = sorter_new(table->settings, &table->schema);
-    Status st = sort_rows(table, sorter, &scratch, err);
+    table->sorter = sorter_new(table->settings, &table->schema);
+    Status st = visit_arrivals((Visit){table, sort_arrival}, err);
     if (st == OK)
-        st = write_pages(table, sorter, &scratch, err);
-    sorter_free(sorter);
+        st = write_pages(table, &scratch, err);
+    sorter_free(table->sorter);
     arena_free(&scratch);
     return st;
 }
@@ -310,7 +346,7 @@ join_table_search(const JoinTable *table, Task *task, Batch *batch)
     Column keys = encode_keys(&table->sides[SIDE_MAIN], batch, &task->errors);
     Search search = {table, batch->rows, keys.texts, keys.nulls};
     if (table->pages) {
-        search.keys = keys_framed(task->arena, keys.texts, NULL, batch->rows);
+        search.keys = disk_keys(table, task->arena, keys.texts, batch->rows);
         return search;
     }
     search.heads = RAW_ARRAY(task->arena, uint32_t, batch->rows);
@@ -328,13 +364,32 @@ typedef struct {
     size_t page_number;
 } Fetch;
 
+/* The first page whose last key is not below `key`. It is often the `likely` one. */
 static size_t
-first_page_for(const JoinTable *table, Str key)
+first_page_for(const JoinTable *table, Str key, size_t likely)
 {
+    const Str *last_keys = table->last_keys.items;
     size_t low = 0, high = (size_t)table->last_keys.count;
+    if (likely && likely < high && str_compare(last_keys[likely - 1], key) < 0 &&
+        str_compare(last_keys[likely], key) >= 0)
+        return likely;
     while (low < high) {
         size_t middle = (low + high) / 2;
-        if (str_compare(table->last_keys.items[middle], key) < 0)
+        if (str_compare(last_keys[middle], key) < 0)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+static size_t
+first_record_for(Page page, Str key)
+{
+    size_t low = 0, high = page.count;
+    while (low < high) {
+        size_t middle = (low + high) / 2;
+        if (str_compare(record_key(page_record(page, middle)), key) < 0)
             low = middle + 1;
         else
             high = middle;
@@ -351,7 +406,7 @@ fetch_row(Search *search, Fetch *fetch, Error *err)
     if (search->unmatchable && search->unmatchable[search->row])
         return OK;
     if (!search->within_row) {
-        search->page = first_page_for(table, key);
+        search->page = first_page_for(table, key, search->page);
         search->record = 0;
     }
     for (; search->page < (size_t)table->last_keys.count; search->page++, search->record = 0) {
@@ -360,10 +415,12 @@ fetch_row(Search *search, Fetch *fetch, Error *err)
             fetch->page_number = search->page;
             TRY(page_read(table->pages, search->page, &fetch->page_arena, &fetch->page, err));
         }
+        if (!search->record)
+            search->record = first_record_for(fetch->page, key);
         for (; search->record < fetch->page.count; search->record++) {
             const Record *record = page_record(fetch->page, search->record);
             if (!str_equal(record_key(record), key))
-                continue;
+                break;
             search->within_row = fetch->count == fetch->limit || fetch->size_bytes > MATCHES_BYTES;
             if (search->within_row)
                 return OK;
@@ -457,7 +514,9 @@ join_table_pairs(Search *search, Arena *arena, size_t limit, Matches *matches, E
         return pairs_from_disk(search, arena, limit, matches, err);
     size_t count = 0, row = search->row;
     for (; row < search->rows; row++) {
-        uint32_t match = search->heads[row];
+        uint32_t match = search->heads[row], later = search->heads[MIN(row + 16, search->rows - 1)];
+        if (table->index.next)
+            __builtin_prefetch(&table->index.next[later == NO_ROW ? 0 : later]);
         for (; match != NO_ROW && count < limit; count++) {
             matches->own[count] = (uint32_t)row;
             matches->other[count] = match;

@@ -1,7 +1,7 @@
 /* The side that a lookup or a join searches: all rows of a stream, found by key.
  *
  * When they fit the budget they are columns in memory, under a RowIndex. Otherwise they are
- * sorted by key into small pages of a temporary file, of which only the first keys stay in memory.
+ * sorted by key into small pages of a temporary file, of which only the last keys stay in memory.
  * Either way the main input streams past, so its order and its blocks do not depend on spilling. */
 #pragma once
 

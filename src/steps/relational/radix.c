@@ -110,8 +110,10 @@ records_sort(const Record **records, size_t count)
     if (count < 2)
         return;
     RadixEntry *entries = mem_alloc(2 * count * sizeof *entries);
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         entries[i].item = records[i];
+        __builtin_prefetch(records[i], 0, 2);
+    }
     sort_from(entries, entries + count, count, 0, 0);
     for (size_t i = 0; i < count; i++)
         records[i] = entries[i].item;

@@ -9,7 +9,7 @@
 
 enum { REAL_SUM_BINS = 3 };
 
-typedef struct {
+typedef struct __attribute__((packed, aligned(8))) {
     int128 bins[REAL_SUM_BINS]; /* bins[i] is bin number top - i */
     int64_t count;
     int top;

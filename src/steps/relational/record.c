@@ -2,7 +2,7 @@
  * A fixed-width one leaves out the zero bytes at its top. */
 #include "steps/relational/record.h"
 
-enum { MARK_LONG = 254, MARK_NULL = 255, FLAG_NULL = 128, PAGE_MAX_RECORDS = 2048 };
+enum { MARK_LONG = 254, MARK_NULL = 255, FLAG_NULL = 128, PAGE_MAX_RECORDS = 8192 };
 
 /* May write 16 bytes whatever the length. */
 static inline char *

@@ -106,9 +106,12 @@ row_index_add(RowIndex *index, const Column *keys, size_t first, size_t count)
         }
         if (index->places) {
             prefetch_place(index, keys, i, count);
-            uint32_t *place = &index->places[place_of(index, keys->texts[i])], held = 0;
-            __atomic_compare_exchange_n(place, &held, (uint32_t)(first + i + 1), false,
-                                        __ATOMIC_RELAXED, __ATOMIC_RELAXED);
+            uint32_t *place = &index->places[place_of(index, keys->texts[i])];
+            uint32_t held =
+                __atomic_load_n(place, __ATOMIC_RELAXED); /* a common key is only read */
+            if (!held)
+                __atomic_compare_exchange_n(place, &held, (uint32_t)(first + i + 1), false,
+                                            __ATOMIC_RELAXED, __ATOMIC_RELAXED);
             names[i] = held ? held - 1 : (uint32_t)(first + i);
         }
         repeats |= names[i] != first + i;

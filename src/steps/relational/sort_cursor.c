@@ -9,6 +9,7 @@ enum { MOST_SLICES = 8, MOST_HELPERS = 3, SLICES_READ_ALONE = 4, SPARE_BUDGET_BY
 
 typedef struct {
     Arena arena;
+    Slice slice;
     Rows rows;
     bool is_ready;
     Status status;
@@ -16,6 +17,7 @@ typedef struct {
 
 struct ReadAhead {
     Sorter *sorter;
+    bool stays_packed;
     pthread_mutex_t lock;
     pthread_cond_t has_room, has_slice;
     Ordered slices[MOST_SLICES]; /* a ring, of which `depth` are used */
@@ -34,13 +36,14 @@ order_next(ReadAhead *ahead)
     if (ahead->ended || ahead->begun == ahead->reading + ahead->depth)
         return false;
     Ordered *ordered = &ahead->slices[ahead->begun++ % ahead->depth];
-    Slice slice;
     arena_reset(&ordered->arena);
-    ordered->status = sorter_take(ahead->sorter, &ordered->arena, &slice, &ahead->error);
-    ahead->ended = ordered->status != OK || !slice.count;
+    ordered->status = sorter_take(ahead->sorter, &ordered->arena, &ordered->slice, &ahead->error);
+    ahead->ended = ordered->status != OK || !ordered->slice.count;
     pthread_mutex_unlock(&ahead->lock);
-    if (ordered->status == OK)
-        ordered->rows = sorter_order(ahead->sorter, &ordered->arena, slice);
+    if (ordered->status == OK && ahead->stays_packed)
+        records_sort(ordered->slice.records, ordered->slice.count);
+    else if (ordered->status == OK)
+        ordered->rows = sorter_order(ahead->sorter, &ordered->arena, ordered->slice);
     pthread_mutex_lock(&ahead->lock);
     ordered->is_ready = true;
     pthread_cond_signal(&ahead->has_slice);
@@ -96,9 +99,12 @@ sort_cursor_advance(SortCursor *cursor, Error *err)
 {
     if (!cursor->ahead) {
         cursor->ahead = mem_alloc(sizeof *cursor->ahead);
-        *cursor->ahead =
-            (ReadAhead){cursor->sorter, PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
-                        PTHREAD_COND_INITIALIZER, PTHREAD_COND_INITIALIZER, .depth = 1};
+        *cursor->ahead = (ReadAhead){cursor->sorter,
+                                     cursor->stays_packed,
+                                     PTHREAD_ADAPTIVE_MUTEX_INITIALIZER_NP,
+                                     PTHREAD_COND_INITIALIZER,
+                                     PTHREAD_COND_INITIALIZER,
+                                     .depth = 1};
     }
     const Ordered *ordered = next_slice(cursor->ahead, cursor->count > 0);
     arena_reset(&cursor->arena);
@@ -108,7 +114,8 @@ sort_cursor_advance(SortCursor *cursor, Error *err)
         return ordered->status;
     }
     cursor->rows = ordered->rows;
-    cursor->count = ordered->rows.batch->rows;
+    cursor->slice = ordered->slice;
+    cursor->count = ordered->slice.count;
     return OK;
 }
 

@@ -8,7 +8,9 @@
 #include <malloc.h>
 
 enum {
-    PAGE_BYTES = 64 << 10,
+    SMALLEST_PAGE_BYTES = 64 << 10,
+    LARGEST_PAGE_BYTES = 256 << 10,
+    SLICE_ROWS = 4096,
     SLICE_BYTES = 384 << 10,
     SMALLEST_RUN_BYTES = 256 << 10,
     USUAL_RUN_BYTES = 4 << 20,
@@ -117,6 +119,13 @@ sorter_free(Sorter *sorter)
     free(sorter);
 }
 
+/* Reading holds a page of each run, in an eighth of the budget. */
+static size_t
+page_bytes(const Budget *budget)
+{
+    return MAX(MIN(budget->limit_bytes / 8 / MAX_FAN_IN, LARGEST_PAGE_BYTES), SMALLEST_PAGE_BYTES);
+}
+
 /* Pages stay in memory only while half of the budget is left for those who need it more. */
 static Status
 extend_run(Sorter *sorter, SortedRun *run, const Record *const *records, size_t count, Error *err)
@@ -124,7 +133,7 @@ extend_run(Sorter *sorter, SortedRun *run, const Record *const *records, size_t 
     const Budget *budget = sorter->settings->budget;
     while (count) {
         size_t written = count, number;
-        TRY(page_write(sorter->spool, records, &written, PAGE_BYTES,
+        TRY(page_write(sorter->spool, records, &written, page_bytes(budget),
                        budget->used_bytes < budget->limit_bytes / 2, &number, err));
         buf_add(&run->pages, &number, sizeof number);
         records += written;
@@ -240,9 +249,6 @@ take_from_run(SortedRun *run, size_t quota, const Record *bound, Arena *arena, B
     for (const char **list = (void *)buf_reserve(taken, list_bytes); run->at < low; run->at++)
         *list++ = home + (records[run->at].ptr - start);
     taken->len += list_bytes;
-    /* About as much again is taken next, under the lock. */
-    for (size_t at = 0; at < MIN(size_bytes, 8 << 10); at += 64)
-        __builtin_prefetch(start + size_bytes + at, 0, 2);
     return size_bytes;
 }
 
@@ -253,7 +259,8 @@ take(Sorter *sorter, size_t run_count, Arena *arena, Slice *slice, Error *err)
     if (!run_count)
         return OK;
     SortedRun *runs = BUF_ITEMS(sorter->runs, SortedRun) + sorter->first_run;
-    size_t wanted = MIN(sorter->settings->block_rows, 2048), least_quota = wanted / run_count + 1;
+    size_t wanted = MIN(sorter->settings->block_rows, SLICE_ROWS),
+           least_quota = wanted / run_count + 1;
     if (sorter->last.len)
         slice->before = (const Record *)arena_str(arena, buf_str(&sorter->last)).ptr;
     Buf *taken = &sorter->taken;
@@ -264,8 +271,10 @@ take(Sorter *sorter, size_t run_count, Arena *arena, Slice *slice, Error *err)
         TRY(find_bound(sorter, runs, run_count, quota, &bound, err));
         if (!bound)
             break;
-        for (size_t i = 0; i < run_count; i++)
+        for (size_t i = 0; i < run_count; i++) {
             size_bytes += take_from_run(&runs[i], quota, bound, arena, taken);
+            slice->has_copies |= !runs[i].page_lasts;
+        }
         sorter->last.len = 0;
         buf_add_str(&sorter->last, record_bytes(bound));
         /* Each round looks at every run, so it should take many records, even if few runs give. */
@@ -331,8 +340,7 @@ sorter_seal(Sorter *sorter, Error *err)
     /* The heap would keep what the workers freed for them alone, while this thread took more. */
     if (sorter->stored_bytes > budget->limit_bytes / 4)
         malloc_trim(0);
-    /* Reading holds a page of each run. */
-    size_t fan_in = budget->force_spill ? 0 : budget->limit_bytes / 8 / PAGE_BYTES;
+    size_t fan_in = budget->force_spill ? 0 : budget->limit_bytes / 8 / page_bytes(budget);
     fan_in = MAX(MIN(fan_in, MAX_FAN_IN), 8);
     while (live_runs(sorter) > fan_in)
         TRY(merge_runs(sorter, MIN(fan_in, live_runs(sorter) - fan_in + 1), err));

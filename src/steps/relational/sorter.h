@@ -28,6 +28,7 @@ typedef struct {
     const Record **records;
     size_t count;         /* 0 at the end */
     const Record *before; /* the last of the slice before, or NULL */
+    bool has_copies;      /* otherwise the records themselves last as long as the sorter */
 } Slice;
 
 /* One thread at a time. The slice lasts as long as both `arena` and the sorter do. */
@@ -41,7 +42,9 @@ typedef struct ReadAhead ReadAhead;
 /* Reads a sealed sorter from one thread (sort_cursor.c). Set `sorter`, and zero the rest. */
 typedef struct {
     Sorter *sorter;
-    Arena arena; /* for the reader, and emptied with each slice */
+    Arena arena;       /* for the reader, and emptied with each slice */
+    bool stays_packed; /* set it to get `slice`, in order, and no `rows` */
+    Slice slice;
     Rows rows;
     size_t at, count;
     ReadAhead *ahead;

@@ -176,7 +176,7 @@ window_bind(Step *step, Error *err)
         TRY(bind_added(step, &config->add.items[i], err));
     window->so_far.aggregates = &window->running;
     if (window->whole.list.count)
-        window->grouper = grouper_new(step->settings, &window->whole);
+        window->grouper = grouper_new(step->settings, &window->whole, window->parts.count);
     if (window->grouper || window->ahead || (config->by.count && !config->grouping.neighbours)) {
         window->by_partition.sorter = sorter_new(step->settings, &window->arguments.schema);
         window->by_position = sorter_new(step->settings, output);
@@ -184,7 +184,7 @@ window_bind(Step *step, Error *err)
     }
     window->states.aggregates = &window->running;
     window->count_offset = window->running.state_bytes;
-    window->running.state_bytes += aggregate_state_bytes(STATE_COUNT);
+    window->running.state_bytes += sizeof(int64_t);
     return OK;
 }
 
@@ -356,12 +356,13 @@ static Status
 fill_from_states(Window *window, const Added *added, Batch *batch, const uint32_t *ids,
                  const int64_t *ranks, Column *column, Error *err)
 {
-    Value value;
     if (added->kind == ADD_ROW_NUMBER) {
         for (size_t row = 0; row < batch->rows; row++) {
+            Value value;
             TRY(row_number_value(added, ranks[row], &value, err));
-            column_put(column, row, value);
+            column->ints[row] = value.integer;
         }
+        column->nulls = NULL;
         return OK;
     }
     bool runs = added->kind == ADD_RUNNING;
@@ -370,20 +371,10 @@ fill_from_states(Window *window, const Added *added, Batch *batch, const uint32_
         return OK;
     }
     const Aggregate *aggregate = &window->running.list.items[runs ? added->index : added->latest];
-    const uint8_t *skips = aggregate_skips(aggregate, batch);
-    const Column *input = aggregate->argument < 0 ? NULL : batch_column(batch, aggregate->argument);
-    for (size_t row = 0; row < batch->rows; row++) {
-        char *group = groups_at(&window->states, ids[row]);
-        value = added->fallback;
-        if (!runs && ranks[row] > 1)
-            TRY(aggregate_result(aggregate, group, batch->arena, &value, err));
-        if (!skips || !skips[row])
-            aggregate_add(aggregate, group, input ? column_get(input, row) : (Value){0}, ranks[row],
-                          &window->states.home);
-        if (runs)
-            TRY(aggregate_result(aggregate, group, batch->arena, &value, err));
-        column_put(column, row, value);
-    }
+    TRY(groups_run(&window->states, aggregate, ids, batch, ranks, !runs, column, err));
+    for (size_t row = 0; !runs && !added->fallback.null && row < batch->rows; row++)
+        if (ranks[row] == 1)
+            column_put(column, row, added->fallback);
     return OK;
 }
 
