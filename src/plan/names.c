@@ -1,5 +1,6 @@
 /* The scope of a document: its parameters, variables and connections. */
 #include "base/file.h"
+#include "data/scan.h"
 #include "plan/plan.h"
 #include "plan/properties.h"
 
@@ -59,12 +60,24 @@ define(Scope *scope, const PairList *pairs, const Scope *overriding, Error *err)
     return OK;
 }
 
+/* Lets variables, which are defined first, refer to the plain defaults of parameters. */
+static void
+define_missing(Scope *scope, const PairList *params)
+{
+    for (int i = 0; i < params->count; i++) {
+        Pair pair = params->items[i];
+        if (pair.value && !strstr(pair.value, "${") && !scope_get(scope, pair.name))
+            scope_set(scope, pair.name, pair.value);
+    }
+}
+
 static Status
 define_from_file(Scope *scope, const char *path, Error *err)
 {
     Str text = {0};
     TRY(expand(scope, &path, err));
     TRY(file_slurp(scope->arena, path, &text, err));
+    scan_str(&text, STR("\xef\xbb\xbf"));
     PairList pairs = properties_parse(scope->arena, text);
     for (int i = 0; i < pairs.count; i++) {
         const char *value = pairs.items[i].value;
@@ -110,6 +123,8 @@ plan_scope_define(Arena *arena, const Node *document, Scope *outer, Scope **out,
     if (names.params_file)
         TRY(node_blame(node_get(document, "params_file"),
                        define_from_file(scope, names.params_file, err), err));
+    if (names.variables.count)
+        define_missing(scope, &names.params);
     TRY(node_blame(node_get(document, "variables"), define(scope, &names.variables, NULL, err),
                    err));
     return node_blame(node_get(document, "params"), define(scope, &names.params, outer, err), err);

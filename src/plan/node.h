@@ -32,6 +32,8 @@ typedef struct {
 } NodeRecords;
 MUST_USE Status node_parse_yaml_records(Arena *arena, const char *file, Str text,
                                         const NodeRecords *records, Error *err);
+/* Inside { } or [ ], a plain value for which this holds goes on past the next comma. */
+bool node_text_has_open_bracket(const char *text);
 /* Writes block YAML, with short lists and maps on one line. */
 MUST_USE Status node_print_yaml(const Node *root, Buf *out, Error *err);
 

@@ -2,6 +2,8 @@
 #include "base/limits.h"
 #include "base/mem.h"
 #include "data/json_text.h"
+#include "data/scan.h"
+#include "data/utf8.h"
 #include "plan/node.h"
 #include "plan/scope.h"
 
@@ -16,8 +18,10 @@ typedef struct {
 typedef struct {
     Arena *arena;
     const char *file;
+    Str text;
     yaml_parser_t yaml;
     yaml_event_t event;
+    size_t scalar_end; /* in characters, of the last scalar before `event` that was not empty */
     LIST(Anchor) anchors;
     size_t node_count;
     const NodeRecords *records; /* NULL unless it is data */
@@ -29,6 +33,8 @@ static Status parse_value(Parser *parser, int depth, Node **out, Error *err);
 static Status
 advance(Parser *parser, Error *err)
 {
+    if (parser->event.type == YAML_SCALAR_EVENT && parser->event.data.scalar.length)
+        parser->scalar_end = parser->event.end_mark.index;
     yaml_event_delete(&parser->event);
     if (yaml_parser_parse(&parser->yaml, &parser->event))
         return OK;
@@ -84,12 +90,12 @@ parse_scalar(Parser *parser, Node **out, Error *err)
     return OK;
 }
 
-static bool
-has_open_bracket(const Node *node)
+bool
+node_text_has_open_bracket(const char *text)
 {
     int depth = 0;
     bool quoted = false;
-    for (const char *at = node->text; at && *at; at++) {
+    for (const char *at = text; at && *at; at++) {
         quoted ^= *at == '\'';
         depth += quoted ? 0 : (*at == '(') - (*at == ')');
     }
@@ -102,13 +108,35 @@ at_scalar(const Parser *parser, yaml_scalar_style_t style)
     return parser->event.type == YAML_SCALAR_EVENT && parser->event.data.scalar.style == style;
 }
 
+/* What joins the scalar in hand to `before`. Between quotes, the spaces around the comma count, so
+ * it is the text as written; or NULL if that is more than a comma and spaces. */
+static const char *
+comma_before_scalar(Parser *parser, const char *before)
+{
+    bool quoted = false;
+    for (; *before; before++)
+        quoted ^= *before == '\'';
+    if (!quoted)
+        return ", ";
+    Str text = parser->text;
+    scan_str(&text, STR("\xef\xbb\xbf"));
+    scan_skip(&text, utf8_skip(text, parser->scalar_end));
+    text.len = MIN(text.len, parser->event.start_mark.index - parser->scalar_end);
+    const char *comma = arena_text(parser->arena, text);
+    return str_equal(str_trim(text), STR(",")) && !strpbrk(comma, "\r\n") ? comma : NULL;
+}
+
 /* YAML ends a plain value at a comma inside { } or [ ], which cuts `decimal(8,2)` and `round(a, 2)`
  * in two. While a bracket is open, the pieces that follow are joined back on. */
 static Status
 rejoin_call(Parser *parser, Node *value, bool in_map, Error *err)
 {
-    while (has_open_bracket(value) && at_scalar(parser, YAML_PLAIN_SCALAR_STYLE)) {
-        value->text = arena_printf(parser->arena, "%s, %s", value->text,
+    while (node_text_has_open_bracket(value->text) && at_scalar(parser, YAML_PLAIN_SCALAR_STYLE)) {
+        const char *comma = comma_before_scalar(parser, value->text);
+        if (!comma)
+            return node_error(value, err, "put double quotes around the value that starts %s",
+                              value->text);
+        value->text = arena_printf(parser->arena, "%s%s%s", value->text, comma,
                                    (const char *)parser->event.data.scalar.value);
         TRY(advance(parser, err));
         if (!in_map)
@@ -144,22 +172,26 @@ parse_list(Parser *parser, int depth, Node *list, Error *err)
 }
 
 /* Adds the members that `map` lacks from a map, or from each of a list of maps. */
-static void
-merge_into(Node *map, const Node *from)
+static Status
+merge_into(Node *map, const Node *from, Error *err)
 {
+    if (from->kind == NODE_TEXT)
+        return node_error(from, err, "<< merges maps; for a key of that name, write \"<<\"");
     for (int i = 0; i < from->child.count; i++) {
         Node *member = from->child.items[i];
         if (from->kind == NODE_LIST)
-            merge_into(map, member);
+            TRY(merge_into(map, member, err));
         else if (!node_get(map, member->key))
             *LIST_ADD(map->arena, &map->child) = member;
     }
+    return OK;
 }
 
 static Status
 parse_map(Parser *parser, int depth, Node *map, Error *err)
 {
     bool flow = parser->event.data.mapping_start.style == YAML_FLOW_MAPPING_STYLE;
+    bool merges = false;
     TRY(advance(parser, err));
     while (parser->event.type != YAML_MAPPING_END_EVENT) {
         Node *place = node_here(parser, NODE_NULL), *value = NULL;
@@ -169,6 +201,7 @@ parse_map(Parser *parser, int depth, Node *map, Error *err)
             return node_error(place, err, "more than the limit of %d keys", LIMIT_COLUMNS);
         const char *key =
             arena_text(parser->arena, str_of((const char *)parser->event.data.scalar.value));
+        merges |= text_equal(key, "<<") && at_scalar(parser, YAML_PLAIN_SCALAR_STYLE);
         const Node *earlier = node_get(map, key);
         if (earlier)
             return node_error(place, err, "'%s' is given twice (first on line %d)", key,
@@ -179,10 +212,7 @@ parse_map(Parser *parser, int depth, Node *map, Error *err)
         value->line = place->line;
         *LIST_ADD(parser->arena, &map->child) = value;
     }
-    const Node *merged = node_remove(map, "<<");
-    if (merged)
-        merge_into(map, merged);
-    return OK;
+    return merges ? merge_into(map, node_remove(map, "<<"), err) : OK;
 }
 
 /* For the tree so far, and `coming_bytes` more. */
@@ -333,6 +363,7 @@ parse_text(Parser parser, Str text, Node **root, Error *err)
     if (!yaml_parser_initialize(&parser.yaml))
         mem_exhausted();
     text = join_surrogate_pairs(parser.arena, text);
+    parser.text = text;
     yaml_parser_set_input_string(&parser.yaml, (const unsigned char *)text.ptr, text.len);
     Status st = parser.records ? parse_records(&parser, err) : parse_document(&parser, root, err);
     if (parser.charged_bytes)

@@ -29,11 +29,11 @@ static bool
 emit_scalar(yaml_emitter_t *emitter, const char *text, bool is_key)
 {
     yaml_scalar_style_t style = YAML_ANY_SCALAR_STYLE;
-    if (text && (!*text || text_equal(text, "~") || text_equal(text, "null") || *text == '\''))
+    if (text && (!*text || text_is_among(text, "~ null <<") || *text == '\''))
         style = YAML_DOUBLE_QUOTED_SCALAR_STYLE;
     else if (text && !is_key && strchr(text, '\n'))
         style = YAML_LITERAL_SCALAR_STYLE;
-    else if (text && strchr(text, '(') && !strchr(text, ')'))
+    else if (node_text_has_open_bracket(text))
         style = YAML_DOUBLE_QUOTED_SCALAR_STYLE; /* or it would be rejoined to the next value */
     yaml_event_t event;
     return yaml_scalar_event_initialize(&event, NULL, NULL, (yaml_char_t *)(text ? text : "null"),

@@ -2,11 +2,9 @@
 #include "plan/option.h"
 
 #include "base/suggest.h"
-#include "data/type.h"
+#include "data/number.h"
 
-#include <errno.h>
 #include <inttypes.h>
-#include <stdlib.h>
 
 /* An option of a table, with groups flattened, and where its value goes. */
 typedef struct {
@@ -81,10 +79,7 @@ parse_bool(const char *text, bool *value, Error *err)
 static Status
 parse_int(const Option *option, const char *text, int64_t *value, Error *err)
 {
-    char *end = NULL;
-    errno = 0;
-    *value = strtoll(text, &end, 10);
-    if (errno || end == text || *end)
+    if (!int_parse(str_trim(str_of(text)), value))
         return error_set(err, ERR_USAGE, "'%s' is not a whole number", text);
     if ((option->min || option->max) && *value < option->min)
         return error_set(err, ERR_USAGE, "%s is less than %" PRId64, text, option->min);

@@ -23,8 +23,8 @@ static const Option error_column_options[] = {
 };
 
 static const Option error_limit_options[] = {
-    {OPTION(ErrorLimits, rows, OPT_INT), .max = INT64_MAX, .help = "The most bad rows."},
-    {OPTION(ErrorLimits, percent, OPT_INT), .max = 100, .help = "Their largest share."},
+    {OPTION(ErrorLimits, rows, OPT_INT), .min = 1, .max = INT64_MAX, .help = "The most bad rows."},
+    {OPTION(ErrorLimits, percent, OPT_INT), .min = 1, .max = 100, .help = "Their largest share."},
     {OPTION(ErrorLimits, min_rows, OPT_INT), .max = INT64_MAX,
      .help = "The share is only judged with at least so many rows."},
     {0},

@@ -2,9 +2,8 @@
 #include "plan/properties.h"
 
 #include "base/buf.h"
+#include "data/scan.h"
 #include "data/utf16.h"
-
-#include <stdlib.h>
 
 typedef struct {
     const char *at, *end;
@@ -32,13 +31,12 @@ read_unit(Cursor *cursor)
 {
     if (cursor->end - cursor->at < 5 || *cursor->at != 'u')
         return -1;
-    char digits[5] = {0}, *end = NULL;
-    memcpy(digits, cursor->at + 1, 4);
-    long unit = strtol(digits, &end, 16);
-    if (*end)
+    Str digits = {cursor->at + 1, 4};
+    int32_t unit = scan_digits_in_base(&digits, 16, 4);
+    if (digits.len)
         return -1;
     cursor->at += 5;
-    return (int32_t)unit;
+    return unit;
 }
 
 /* The cursor is just past a backslash. */

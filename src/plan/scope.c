@@ -256,6 +256,13 @@ comment_length(const char *at)
     return end ? (size_t)(end + 2 - at) : 0;
 }
 
+/* Whether what stands here can hide a quote from some databases: \', a # comment, or $$text$$. */
+static bool
+may_hide_quote(const char *at, char inside)
+{
+    return inside ? at[0] == '\\' && at[1] == inside : at[0] == '#' || at[0] == '$';
+}
+
 Status
 scope_expand(const Scope *scope, Arena *arena, const char *text, ExpandMode mode, const char **out,
              Error *err)
@@ -266,6 +273,7 @@ scope_expand(const Scope *scope, Arena *arena, const char *text, ExpandMode mode
     Buf buf = {0};
     Status st = OK;
     char inside = 0;
+    bool in_doubt = false, quoted_in_doubt = false;
     for (const char *at = text; st == OK && *at;) {
         size_t comment =
             (mode == EXPAND_CODE || mode == EXPAND_SQL) && !inside ? comment_length(at) : 0;
@@ -276,8 +284,11 @@ scope_expand(const Scope *scope, Arena *arena, const char *text, ExpandMode mode
             buf_add_text(&buf, "${");
             at += 3;
         } else if (at[0] == '$' && at[1] == '{') {
+            const char *start = at;
             st = add_reference(scope, arena, &at, mode, inside, &buf, err);
+            quoted_in_doubt |= in_doubt && !memchr(start, '!', (size_t)(at - start));
         } else {
+            in_doubt |= mode == EXPAND_SQL && may_hide_quote(at, inside);
             if (*at == inside)
                 inside = 0;
             else if (!inside && strchr("'\"`", *at))
@@ -286,6 +297,10 @@ scope_expand(const Scope *scope, Arena *arena, const char *text, ExpandMode mode
         }
     }
     *out = buf_finish(&buf, arena);
+    if (st == OK && quoted_in_doubt && inside)
+        return error_set(err, ERR_USAGE,
+                         "its quotes do not pair up, so a parameter cannot be quoted safely; write "
+                         "'' for a quote in text, and -- for a comment");
     return st;
 }
 
