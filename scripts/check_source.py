@@ -10,7 +10,7 @@ from functools import cache
 from pathlib import Path
 
 # A folder may include from itself and from those before it.
-LAYERS = "base data json expr io db plan engine steps actions cluster front server cli".split()
+LAYERS = "base data json io expr db plan engine steps actions cluster front server cli".split()
 RANK = {folder: rank for rank, folder in enumerate(LAYERS)}
 # These may not include from the folders beside them either.
 SELF_CONTAINED = re.compile(r"src/(front/\w+|steps/common)/")

@@ -83,6 +83,17 @@ is_wanted(const Search *search, const char *name, bool is_folder)
            !(search->exclude && name_matches(search->exclude, name));
 }
 
+/* NULL at the end, or with `*st` set. */
+static struct dirent *
+next_entry(const Search *search, DIR *dir, const char *folder, Status *st)
+{
+    errno = 0;
+    struct dirent *entry = readdir(dir);
+    if (!entry && errno)
+        *st = error_system(search->err, "cannot list the folder %s", folder);
+    return entry;
+}
+
 /* Visits the entries of `folder` (empty, or ending in a slash) whose names start with `prefix`, and
  * all below them. It adds each file or, given a `pattern`, that pattern's matches in each folder.
  */
@@ -108,7 +119,7 @@ walk(const Search *search, const char *folder, const char *prefix, const char *p
         return error_system(search->err, "cannot list the folder %s", here);
     Buf path = {0};
     Status st = OK;
-    for (struct dirent *entry = NULL; st == OK && (entry = readdir(dir));) {
+    for (struct dirent *entry = NULL; st == OK && (entry = next_entry(search, dir, here, &st));) {
         if (is_passed_over(search, entry->d_name, prefix) || (pattern && entry->d_type == DT_REG))
             continue;
         path.len = 0;
@@ -198,7 +209,7 @@ Status
 path_kind(const char *path, PathKind *kind, Error *err)
 {
     if (path_is_remote(path))
-        return remote_kind(path, kind, err);
+        return remote_look(path, kind, &(FileEntry){0}, err);
     struct stat info;
     *kind = stat(path, &info) != 0 ? PATH_ABSENT : S_ISDIR(info.st_mode) ? PATH_FOLDER : PATH_FILE;
     return OK;

@@ -1,4 +1,4 @@
-/* Finding input files, and opening them as raw bytes. Any path may be a URL (remote/remote.h). */
+/* Finding input files, and opening them as raw bytes. Any path may be a URL (remote.h). */
 #pragma once
 
 #include "io/stream.h"

@@ -12,7 +12,8 @@ bool remote_knows_scheme(Str scheme);
 /* From now on, whatever would reach a server gives ERR_OFFLINE. */
 void remote_stay_offline(void);
 
-MUST_USE Status remote_kind(const char *url, PathKind *kind, Error *err);
+/* Fills `entry` but for its path. An unknown size is -1, and an unknown time 0. */
+MUST_USE Status remote_look(const char *url, PathKind *kind, FileEntry *entry, Error *err);
 /* As the functions of file_list.h, but unsorted. */
 MUST_USE Status remote_add(Arena *arena, FileList *files, const char *pattern, Error *err);
 MUST_USE Status remote_add_prefix(Arena *arena, FileList *files, const char *prefix, Error *err);

@@ -314,3 +314,12 @@ def test_folders_are_made_and_deleted(samovar, mock):
         samovar.write("j.yml", f"job:\n  - delete_folders: {path}\n")
         assert message in samovar.run("run", "j.yml", status=1).stderr
     assert len(mock.files) == 3
+
+
+def test_file_functions_ask_the_server(samovar, mock):
+    mock.files["/bkt/in/a.csv"] = b"n\n1\n"
+    paths = [[f"s3://bkt/{name}"] for name in ("in/a.csv", "in", "absent.csv")]
+    facts = {name: f"file_{name}(path)" for name in ("exists", "type", "size")}
+    result = run(samovar, {"values": paths, "columns": ["path"]}, {"compute": facts},
+                 {"drop": "path"}, {"write": "-"})
+    assert result.stdout.split() == ["exists,type,size", "true,file,4", "true,folder,", "false,,"]

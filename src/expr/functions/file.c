@@ -1,9 +1,11 @@
-/* What can be told of a local file from its path. */
+/* What can be told of a file from its path. */
 #include "base/file.h"
 #include "expr/function.h"
+#include "io/remote.h"
 
 #include <dirent.h>
 #include <errno.h>
+#include <pthread.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -17,8 +19,8 @@ typedef enum {
     FACT_EXISTS,
     FACT_TYPE,
     FACT_SIZE,
-    FACT_ENTRIES,
     FACT_MODIFIED,
+    FACT_ENTRIES,
     FACT_IS_READABLE,
     FACT_IS_WRITABLE
 } Fact;
@@ -28,6 +30,15 @@ typedef struct {
     Str path;
     Value value;
 } Answer;
+
+/* The last answer of a server, which outlasts the batch. */
+typedef struct {
+    pthread_mutex_t lock;
+    Arena arena;
+    const char *url;
+    PathKind kind;
+    FileEntry entry;
+} ServerAnswer;
 
 static char *
 local_path(Arena *arena, Str path)
@@ -113,22 +124,79 @@ find_fact(Arena *arena, Fact fact, Str written)
 }
 
 static Status
-file_fact(RowCall *call, const Value *args, Value *out)
+ask_server(ServerAnswer *last, const char *url, PathKind *kind, FileEntry *entry, Error *err)
 {
-    Answer *last = call->scratch;
-    if (!last || !str_equal(last->path, args[0].text)) {
-        call->scratch = last = last ? last : NEW(call->arena, Answer);
-        *last =
-            (Answer){args[0].text, find_fact(call->arena, (Fact)call->expr->variant, args[0].text)};
+    pthread_mutex_lock(&last->lock);
+    Status st = OK;
+    if (!text_equal(last->url, url)) {
+        arena_reset(&last->arena);
+        st = remote_look(url, &last->kind, &last->entry, err);
+        last->url = st == OK ? arena_text(&last->arena, str_of(url)) : NULL;
     }
-    *out = last->value;
+    *kind = last->kind;
+    *entry = last->entry;
+    pthread_mutex_unlock(&last->lock);
+    return st;
+}
+
+/* NULL for what a server does not tell. */
+static Status
+remote_fact(RowCall *call, const char *url, Value *out)
+{
+    Fact fact = (Fact)call->expr->variant;
+    PathKind kind = PATH_ABSENT;
+    FileEntry entry;
+    out->null = fact > FACT_MODIFIED;
+    if (out->null)
+        return OK;
+    TRY(ask_server((ServerAnswer *)call->expr->data, url, &kind, &entry, call->err));
+    if (fact == FACT_EXISTS)
+        out->boolean = kind != PATH_ABSENT;
+    else if (kind == PATH_ABSENT)
+        out->null = true;
+    else if (fact == FACT_TYPE)
+        out->text = arena_str(call->arena, str_of(kind == PATH_FOLDER ? "folder" : "file"));
+    else if (fact == FACT_SIZE)
+        *out = (Value){.integer = entry.size_bytes, .null = entry.size_bytes < 0};
+    else
+        *out = (Value){.moment = {entry.modified_ns / 1000000000}, .null = !entry.modified_ns};
     return OK;
 }
 
 static Status
-bind_modified(Binder *binder, Expr *call, Error *err)
+file_fact(RowCall *call, const Value *args, Value *out)
 {
-    call->field.format.timezone = "local";
+    Answer *last = call->scratch;
+    Fact fact = (Fact)call->expr->variant;
+    if (last && str_equal(last->path, args[0].text)) {
+        *out = last->value;
+        return OK;
+    }
+    const char *path = local_path(call->arena, args[0].text);
+    if (fact >= FACT_EXISTS && path_is_remote(path))
+        TRY(remote_fact(call, path, out));
+    else
+        *out = find_fact(call->arena, fact, args[0].text);
+    call->scratch = last = last ? last : NEW(call->arena, Answer);
+    *last = (Answer){args[0].text, *out};
+    return OK;
+}
+
+static void
+release_answer(void *answer)
+{
+    arena_free(&((ServerAnswer *)answer)->arena);
+}
+
+static Status
+bind_fact(Binder *binder, Expr *call, Error *err)
+{
+    ServerAnswer *answer = NEW(binder->arena, ServerAnswer);
+    *answer = (ServerAnswer){PTHREAD_MUTEX_INITIALIZER};
+    arena_defer(binder->arena, release_answer, answer);
+    call->data = answer;
+    if (call->variant == FACT_MODIFIED)
+        call->field.format.timezone = "local";
     return OK;
 }
 
@@ -136,11 +204,16 @@ static Status
 file_bytes(RowCall *call, const Value *args, Value *out)
 {
     const char *path = arena_text(call->arena, args[0].text);
+    if (str_starts_with(args[0].text, STR("file:")))
+        path = local_path(call->arena, args[0].text);
+    if (path_is_remote(path))
+        return error_set(call->err, ERR_ROW, "%s is on a server, and file_bytes needs a local path",
+                         path);
     out->null = !args[1].boolean && access(path, F_OK) != 0;
     return out->null || file_slurp(call->arena, path, &out->text, call->err) == OK ? OK : ERR_ROW;
 }
 
-#define FACT(fact) .row = file_fact, .variant = FACT_##fact, .varies = true
+#define FACT(fact) .row = file_fact, .bind = bind_fact, .variant = FACT_##fact, .varies = true
 
 static const Function functions[] = {
     {"file_path", "path text -> text", "Its path from the root.", FACT(PATH)},
@@ -152,8 +225,7 @@ static const Function functions[] = {
     {"file_type", "path text -> text", "`file`, `folder` or NULL.", FACT(TYPE)},
     {"file_size", "path text -> int", "Its bytes; NULL for a folder.", FACT(SIZE)},
     {"folder_entries", "path text -> int", "How many files and folders it holds.", FACT(ENTRIES)},
-    {"file_modified", "path text -> instant", "When it was last changed.", FACT(MODIFIED),
-     .bind = bind_modified},
+    {"file_modified", "path text -> instant", "When it was last changed.", FACT(MODIFIED)},
     {"file_bytes", "path text, required bool = true -> binary",
      "Its content, up to 64 MB. NULL if it is missing and not required.", .row = file_bytes,
      .varies = true},

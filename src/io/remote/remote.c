@@ -4,7 +4,7 @@
 #include <sys/stat.h>
 
 Status
-remote_kind(const char *url, PathKind *kind, Error *err)
+remote_look(const char *url, PathKind *kind, FileEntry *entry, Error *err)
 {
     Arena arena = {0};
     Place place;
@@ -13,6 +13,7 @@ remote_kind(const char *url, PathKind *kind, Error *err)
     if (st == OK)
         st = place.protocol->look(&place, place.path, &found, err);
     *kind = found.kind;
+    *entry = (FileEntry){.size_bytes = found.size_bytes, .modified_ns = found.modified_ns};
     arena_free(&arena);
     return st;
 }
