@@ -72,7 +72,7 @@ luhn_digit(RowCall *call, const Value *args, Value *out)
         size_t digit = (size_t)(digits.ptr[i] - '0');
         sum += (digits.len - i) % 2 ? doubled[digit] : digit;
     }
-    out->text = (Str){&"0987654321"[sum % 10], 1};
+    out->text = arena_str(call->arena, (Str){&"0987654321"[sum % 10], 1});
     return OK;
 }
 

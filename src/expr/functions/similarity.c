@@ -6,7 +6,7 @@
 /* From UNIT_EDITS on they are Kettle's, and count UTF-16 units. Its Calculator gives Winkler's
  * bonus for any length of prefix, and its FuzzyMatch looks half as far as the shorter text is long.
  */
-enum { EDITS, JARO, WINKLER, UNIT_EDITS, LONG_PREFIX, NEAR_JARO, NEAR_WINKLER };
+enum { EDITS, EDITS_AND_SWAPS, JARO, WINKLER, UNIT_EDITS, LONG_PREFIX, NEAR_JARO, NEAR_WINKLER };
 
 typedef struct {
     int32_t *codes;
@@ -45,18 +45,21 @@ edit_distance(Arena *arena, Characters a, Characters b, int variant)
         a.count--;
         b.count--;
     }
-    size_t *rows[3];
+    uint32_t *rows[3];
     for (int i = 0; i < 3; i++)
-        rows[i] = RAW_ARRAY(arena, size_t, a.count + 1);
-    for (size_t j = 0; j <= b.count; j++) {
-        size_t *row = rows[j % 3], *above = rows[(j + 2) % 3], *earlier = rows[(j + 1) % 3];
-        for (size_t i = 0; i <= a.count; i++) {
-            row[i] = i && j ? MIN(MIN(row[i - 1], above[i]) + 1,
-                                  above[i - 1] + (a.codes[i - 1] != b.codes[j - 1]))
-                            : i + j;
-            if (variant == EDITS && i > 1 && j > 1 && a.codes[i - 1] == b.codes[j - 2] &&
-                a.codes[i - 2] == b.codes[j - 1])
-                row[i] = MIN(row[i], earlier[i - 2] + 1);
+        rows[i] = RAW_ARRAY(arena, uint32_t, a.count + 1);
+    for (size_t i = 0; i <= a.count; i++)
+        rows[0][i] = (uint32_t)i;
+    for (size_t j = 1; j <= b.count; j++) {
+        uint32_t *row = rows[j % 3], *above = rows[(j + 2) % 3], *earlier = rows[(j + 1) % 3];
+        uint32_t cost = row[0] = (uint32_t)j;
+        int32_t code = b.codes[j - 1];
+        bool swaps = variant == EDITS_AND_SWAPS && j > 1;
+        for (size_t i = 1; i <= a.count; i++) {
+            uint32_t least = MIN(above[i] + 1, above[i - 1] + (a.codes[i - 1] != code));
+            if (swaps && i > 1 && a.codes[i - 1] == b.codes[j - 2] && a.codes[i - 2] == code)
+                least = MIN(least, earlier[i - 2] + 1);
+            row[i] = cost = MIN(least, cost + 1);
         }
     }
     return (double)rows[b.count % 3][a.count];
@@ -154,8 +157,11 @@ soundex(RowCall *call, const Value *args, Value *out)
     }
 
 static const Function functions[] = {
+    {"levenshtein", "a text, b text -> int",
+     "How many characters must be added, removed or changed.", .row = measure, .variant = EDITS},
     {"damerau_levenshtein", "a text, b text -> int",
-     "As `levenshtein`, but swapping neighbours counts as one.", .row = measure},
+     "As `levenshtein`, but swapping neighbours counts as one.", .row = measure,
+     .variant = EDITS_AND_SWAPS},
     SIMILARITY("jaro", JARO, "Jaro's similarity, from 0 to 1."),
     SIMILARITY("jaro_winkler", WINKLER, "The same, with a bonus for a common start."),
     {"java_levenshtein", "a text, b text -> int", "`levenshtein` in UTF-16 units.", .row = measure,

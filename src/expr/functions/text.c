@@ -1,5 +1,4 @@
 /* Cutting, joining and searching text. Positions count characters, from 1. */
-#include "base/limits.h"
 #include "data/utf8.h"
 #include "expr/function.h"
 
@@ -273,32 +272,6 @@ translate(RowCall *call, const Value *args, Value *out)
     return OK;
 }
 
-static Status
-levenshtein(RowCall *call, const Value *args, Value *out)
-{
-    Str a = args[0].text, b = args[1].text;
-    if ((uint128)a.len * b.len > LIMIT_EDIT_DISTANCE_CELLS)
-        return error_set(call->err, ERR_ROW,
-                         "texts of %zu and %zu bytes are too long for levenshtein", a.len, b.len);
-    size_t count = 0;
-    int32_t *codes = (int32_t *)buf_reserve(row_buffer(call), (2 * b.len + 1) * sizeof *codes);
-    int32_t *costs = codes + b.len;
-    for (size_t at = 0; at < b.len;)
-        codes[count++] = utf8_next(b, &at);
-    for (size_t j = 0; j <= count; j++)
-        costs[j] = (int32_t)j;
-    for (size_t at = 0; at < a.len;) {
-        int32_t code = utf8_next(a, &at), diagonal = costs[0]++;
-        for (size_t j = 1; j <= count; j++) {
-            int32_t changed = diagonal + (code != codes[j - 1]);
-            diagonal = costs[j];
-            costs[j] = MIN(changed, MIN(costs[j], costs[j - 1]) + 1);
-        }
-    }
-    out->integer = costs[count];
-    return OK;
-}
-
 static const Function functions[] = {
     {"||", "text... -> text", .row = concat},
     {"length len char_length", "text -> int", "The number of characters.", .row = length},
@@ -344,8 +317,6 @@ static const Function functions[] = {
      "One piece, or empty text. The first is 1, and the last -1.", .row = split_part},
     {"repeat", "text, times int -> text", "The text, so many times.", .row = repeat},
     {"reverse", "text -> text", "The characters backwards.", .row = reverse},
-    {"levenshtein", "a text, b text -> int",
-     "How many characters must be added, removed or changed.", .row = levenshtein},
     {0},
 };
 
