@@ -96,12 +96,15 @@ give_parts(const Hooks *hooks, Result *result, Error *err)
     }
     for (size_t row = 0; row < rows; row++) {
         const RunPart *part = &hooks->parts.items[row];
-        const Value values[COLUMNS] = {
-            {.text = str_of(part->name)},    {.integer = part->rows_in},
-            {.integer = part->rows_out},     {.integer = part->rows_read},
-            {.integer = part->rows_written}, {.integer = part->bad_rows},
-            {.integer = part->errors},       {.integer = part->files},
-            {.boolean = part->failed}};
+        const Value values[COLUMNS] = {{.text = arena_str(hooks->arena, str_of(part->name))},
+                                       {.integer = part->rows_in},
+                                       {.integer = part->rows_out},
+                                       {.integer = part->rows_read},
+                                       {.integer = part->rows_written},
+                                       {.integer = part->bad_rows},
+                                       {.integer = part->errors},
+                                       {.integer = part->files},
+                                       {.boolean = part->failed}};
         for (int i = 0; i < COLUMNS; i++)
             column_put(columns[i], row, values[i]);
     }

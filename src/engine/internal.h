@@ -52,7 +52,7 @@ struct Vertex {
     bool awaited, enough, wanted, holds_bad_rows;
     /* For the present stage. */
     bool emits;
-    bool never_holds;  /* see engine/holding.h */
+    bool never_holds;  /* from step_never_holds */
     bool keeps_blocks; /* what it emits is in step with the producer's blocks */
 };
 

@@ -1,6 +1,5 @@
 /* Bad rows: stops the run at the first, or sends them down an error hop or to the rejects file. */
 #include "engine/internal.h"
-#include "engine/outage.h"
 
 #include <stdlib.h>
 
@@ -70,14 +69,27 @@ typedef struct {
     Column *faults, *messages, *columns;
 } BadRows;
 
-static void
-add_text(Arena *arena, Column *column, size_t row, const char *text, const char *separator)
+/* One text for each bad row: the messages of its faults or, `by_column`, their columns. `places`
+ * gives a row's number among the bad ones. */
+static Column *
+join_faults(Task *task, const uint32_t *places, size_t count, bool by_column)
 {
-    if (!text)
-        return;
-    if (!column->nulls[row])
-        text = arena_printf(arena, "%.*s%s%s", STR_ARG(column->texts[row]), separator, text);
-    column_put(column, row, (Value){.text = arena_str(arena, str_of(text))});
+    const RowErrors *errors = &task->errors;
+    Column *joined = column_new_null(task->arena, TYPE_OF(TYPE_TEXT), count);
+    Buf *texts = NEW_ARRAY(task->arena, Buf, count);
+    for (int i = 0; i < errors->list.count; i++) {
+        const RowError *error = &errors->list.items[i];
+        const char *text = by_column ? error->column : error->message;
+        Buf *to = &texts[places[error->row]];
+        if (text && to->data)
+            buf_add_text(to, by_column ? ", " : "; ");
+        if (text)
+            buf_add_text(to, text);
+    }
+    for (size_t row = 0; row < count; row++)
+        if (texts[row].data)
+            column_put(joined, row, (Value){.text = buf_finish_str(&texts[row], task->arena)});
+    return joined;
 }
 
 static BadRows
@@ -95,14 +107,10 @@ collect_bad_rows(Task *task, size_t rows)
             bad.rows[bad.count++] = (uint32_t)row;
     }
     bad.faults = column_new_constant(arena, TYPE_OF(TYPE_INT), bad.count, (Value){0});
-    bad.messages = column_new_null(arena, TYPE_OF(TYPE_TEXT), bad.count);
-    bad.columns = column_new_null(arena, TYPE_OF(TYPE_TEXT), bad.count);
-    for (int i = 0; i < errors->list.count; i++) {
-        const RowError *error = &errors->list.items[i];
-        bad.faults->ints[places[error->row]]++;
-        add_text(arena, bad.messages, places[error->row], error->message, "; ");
-        add_text(arena, bad.columns, places[error->row], error->column, ", ");
-    }
+    for (int i = 0; i < errors->list.count; i++)
+        bad.faults->ints[places[errors->list.items[i].row]]++;
+    bad.messages = join_faults(task, places, bad.count, false);
+    bad.columns = join_faults(task, places, bad.count, true);
     return bad;
 }
 

@@ -92,6 +92,7 @@ open_file(Rejects *rejects, int mode, Error *err)
 {
     if (mode == O_TRUNC)
         TRY(refuse_other_data(rejects->path, err));
+    TRY(file_make_parent(rejects->path, err));
     int flags = O_WRONLY | O_CREAT | O_CLOEXEC | mode;
     rejects->fd = open(rejects->path, flags, 0666);
     if (rejects->fd < 0)

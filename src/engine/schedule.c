@@ -4,7 +4,6 @@
  * replayed later, so any acyclic plan runs; but a producer whose rows would be held is chosen only
  * when there is no other. The choice depends on the plan alone, never on timing. */
 #include "base/process.h"
-#include "engine/holding.h"
 #include "engine/internal.h"
 
 #include <inttypes.h>
@@ -80,12 +79,6 @@ settle(Vertex *vertex, Error *err)
         TRY(vertex_called(vertex, start_ns, type->finish(&vertex->step, err), err));
     vertex->finished = true;
     return type->claim ? OK : mark_done(vertex, err);
-}
-
-void
-step_never_holds(Step *step)
-{
-    vertex_of(step)->never_holds = true;
 }
 
 /* Decides the flow of each hop into the step. Returns how many are live. */

@@ -163,6 +163,12 @@ step_wait_for(Step *step, const Step *earlier)
     *LIST_ADD(step->arena, &((Vertex *)step)->waits) = (const Vertex *)earlier;
 }
 
+void
+step_never_holds(Step *step)
+{
+    vertex_of(step)->never_holds = true;
+}
+
 CallFrame *
 run_call(Run *run)
 {

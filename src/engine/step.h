@@ -95,6 +95,9 @@ int step_add_port(Step *step, const char *name, const Schema *schema);
  * Unlike `after`, this publishes nothing. */
 void step_wait_for(Step *step, const Step *earlier);
 
+/* A step that has a `claim` is taken to hold rows back, so branches through it rejoin one after the
+ * other, and not in their source's order. This says that it emits every row from `push`. */
+void step_never_holds(Step *step);
 /* Makes the error point at the line where `value`, a text of the configuration, was written. */
 MUST_USE Status step_blame(Step *step, const char *value, Status status, Error *err);
 /* Finds a column of the main input, or of another schema; a miss blames `name`. */
@@ -152,6 +155,12 @@ MUST_USE Status task_reject(Task *task, Batch *in, Batch **out, Error *err);
 /* The same for a source that has no raw record: `in` has the fields of `schema`. */
 MUST_USE Status task_reject_as(Task *task, const Schema *schema, Batch *in, Batch **out,
                                Error *err);
+/* For a failure that a row meets but did not cause: a server that is down, a full disk. Other rows
+ * would fare no better, so `--rejects` does not set it aside. It is noted as a bad row of `in` if
+ * the step itself has `on_error: reject` or an error hop. Otherwise it fails the run, with ERR_RUN
+ * and the row's place. `message` may be that of `err`. */
+MUST_USE Status task_note_outage(Task *task, Batch *in, size_t row, const char *column,
+                                 const char *message, Error *err);
 /* task_reject, then task_emit on the main port. */
 MUST_USE Status task_emit_valid(Task *task, Batch *in, Batch *out, Error *err);
 

@@ -1,7 +1,7 @@
 /* command: runs a program for each row, in order. No shell reads the values. */
 #include "base/program.h"
 #include "base/utf8.h"
-#include "engine/outage.h"
+#include "engine/step.h"
 #include "steps/common/step_expr.h"
 
 enum { OUTPUT, ERRORS, STATUS, ADDED_COUNT };

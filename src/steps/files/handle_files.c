@@ -1,6 +1,5 @@
 /* handle_files: copies, moves or deletes the file that each row names, at once and in order. */
 #include "base/file.h"
-#include "engine/outage.h"
 #include "engine/step.h"
 #include "io/file_copy.h"
 #include "io/file_list.h"

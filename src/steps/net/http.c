@@ -5,7 +5,7 @@
 #include "base/percent.h"
 #include "base/utf8.h"
 #include "data/json_text.h"
-#include "engine/outage.h"
+#include "engine/step.h"
 #include "io/encoding.h"
 #include "steps/common/step_expr.h"
 

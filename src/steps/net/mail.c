@@ -1,5 +1,5 @@
 /* mail: sends a message for each row, in order. */
-#include "engine/outage.h"
+#include "engine/step.h"
 #include "steps/common/mail_options.h"
 #include "steps/common/step_expr.h"
 

@@ -5,7 +5,7 @@
  * frozen: the rest of the input is sorted by key to find the repeats, then back into order, and
  * only then judged, so that bad rows come in the same order. */
 #include "base/key_table.h"
-#include "engine/holding.h"
+#include "engine/step.h"
 #include "steps/common/step_expr.h"
 #include "steps/relational/join_table.h"
 #include "steps/relational/sorter.h"
