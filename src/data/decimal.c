@@ -163,17 +163,6 @@ decimal_round(int128 value, int scale, int places, Rounding rounding, int128 *re
            scale_by(*result, 1, dropped, 1, rounding, result);
 }
 
-int
-decimal_compare(int128 a, int a_scale, int128 b, int b_scale)
-{
-    if (a_scale > b_scale)
-        return -decimal_compare(b, b_scale, a, a_scale);
-    int128 scaled;
-    if (!decimal_rescale(a, a_scale, b_scale, ROUND_NEVER, &scaled))
-        return a < 0 ? -1 : 1;
-    return (scaled > b) - (scaled < b);
-}
-
 bool
 decimal_multiply_to(int128 a, int a_scale, int128 b, int b_scale, int scale, Rounding rounding,
                     int128 *product)

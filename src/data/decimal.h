@@ -38,7 +38,6 @@ MUST_USE bool decimal_rescale(int128 value, int from_scale, int to_scale, Roundi
                               int128 *result);
 /* Rounds to `places` decimals, which may be negative, and keeps the scale. */
 MUST_USE bool decimal_round(int128 value, int scale, int places, Rounding rounding, int128 *result);
-int decimal_compare(int128 a, int a_scale, int128 b, int b_scale);
 
 /* Of two values with one scale. To subtract, negate `b`. */
 static inline MUST_USE bool

@@ -1,7 +1,10 @@
 /* Building and searching schemas. */
 #include "data/schema.h"
 
+#include "base/mem.h"
 #include "base/suggest.h"
+#include "data/number.h"
+#include "data/scan.h"
 
 Field *
 schema_add(Arena *arena, Schema *schema, const char *name, Type type)
@@ -67,8 +70,21 @@ schema_require(const Schema *schema, const char *name, int *index, Error *err)
 const char *
 schema_free_name(Arena *arena, const Schema *schema, const char *name)
 {
-    const char *candidate = name;
-    for (int number = 1, index = 0; count_matches(schema, candidate, &index); number++)
-        candidate = arena_printf(arena, "%s_%d", name, number);
-    return candidate;
+    if (!count_matches(schema, name, &(int){0}))
+        return name;
+    /* One pass finds the numbers that are taken. Some number up to the count of fields is free. */
+    Str base = str_of(name);
+    bool *taken = mem_zalloc((size_t)schema->count + 1);
+    for (int i = 0; i < schema->count; i++) {
+        Str rest = str_of(schema->items[i].name);
+        int64_t number = 0;
+        if (scan_str_nocase(&rest, base) && scan_char(&rest, '_') && scan_peek(rest, 0) > '0' &&
+            int_parse(rest, &number) && number <= schema->count)
+            taken[number] = true;
+    }
+    int number = 1;
+    while (taken[number])
+        number++;
+    free(taken);
+    return arena_printf(arena, "%s_%d", name, number);
 }

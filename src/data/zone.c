@@ -124,8 +124,9 @@ scan_signed_offset(Str *text, int *offset)
     return true;
 }
 
-size_t
-zone_scan_offset(Str text, int *offset)
+/* With abbreviations in their usual meanings. */
+static size_t
+scan_offset(Str text, int *offset)
 {
     Str rest = text, word = scan_while(&rest, char_is_alpha);
     if (!word.len)
@@ -146,7 +147,7 @@ zone_scan_offset_in(const Zone *zone, Str text, int *offset)
 {
     enum { RECENT_PERIODS = 2 };
     Str rest = text, word = scan_while(&rest, char_is_alpha);
-    size_t used = zone_scan_offset(text, offset);
+    size_t used = scan_offset(text, offset);
     int count = zone->table.periods.count;
     for (int i = MAX(count - RECENT_PERIODS, 0); i < count && word.len && used <= word.len; i++) {
         const ZoneState *state = &zone->table.periods.items[i].state;
@@ -186,7 +187,7 @@ static bool
 read_offset(Arena *arena, const char *name, ZoneTable *table)
 {
     int offset;
-    if (!*name || zone_scan_offset(str_of(name), &offset) != strlen(name))
+    if (!*name || scan_offset(str_of(name), &offset) != strlen(name))
         return false;
     zone_table_fixed(arena, offset, str_of(name), table);
     return true;

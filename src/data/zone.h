@@ -47,8 +47,6 @@ typedef enum {
 bool zone_to_instant(const Zone *zone, int64_t local, unsigned rules, int64_t *seconds);
 
 /* Reads an offset at the start of `text`: Z, +09, +0900, +09:00, GMT-8 or an abbreviation such as
- * JST. Returns the bytes read, or 0. */
-size_t zone_scan_offset(Str text, int *offset);
-/* The same, but an abbreviation that `zone` uses means what it does there: CST is China's time in
- * Shanghai. */
+ * JST. Returns the bytes read, or 0. An abbreviation that `zone` uses means what it does there: CST
+ * is China's time in Shanghai. */
 size_t zone_scan_offset_in(const Zone *zone, Str text, int *offset);

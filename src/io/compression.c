@@ -8,6 +8,7 @@
 #include <libdeflate.h>
 #include <limits.h>
 #include <zstd.h>
+#include <zstd_errors.h>
 
 enum { RAW_BYTES = 64 << 10, GZIP_LEVEL = 6, ZSTD_LEVEL = 3, BZIP2_LEVEL = 9 };
 /* bzip2 counts in 32 bits. */
@@ -89,7 +90,7 @@ compression_strip_ending(const char *path)
 
 /* ---- Reading ---- */
 
-typedef enum { MEMBER_GOES_ON, MEMBER_ENDED, MEMBER_DAMAGED } Progress;
+typedef enum { MEMBER_GOES_ON, MEMBER_ENDED, MEMBER_DAMAGED, MEMBER_TOO_WIDE } Progress;
 
 typedef struct {
     ByteSource source, *raw;
@@ -170,6 +171,8 @@ zstd_step(Decompressor *reader, void *to, unsigned size_bytes, size_t *got)
     size_t result = ZSTD_decompressStream(reader->zstd, &out, &in);
     leave_unread(reader, in.size - in.pos);
     *got = out.pos;
+    if (ZSTD_getErrorCode(result) == ZSTD_error_frameParameter_windowTooLarge)
+        return MEMBER_TOO_WIDE;
     if (ZSTD_isError(result))
         return MEMBER_DAMAGED;
     return result == 0 ? MEMBER_ENDED : MEMBER_GOES_ON;
@@ -207,6 +210,11 @@ decompressor_read(ByteSource *source, char *to, size_t size_bytes, size_t *got, 
             continue;
         }
         Progress progress = decompress_step(reader, to, (unsigned)MIN(size_bytes, INT_MAX), got);
+        if (progress == MEMBER_TOO_WIDE)
+            return error_set(err, ERR_RUN,
+                             "%s needs a window past the limit of 128 MB; unpack it with `zstd -d "
+                             "--long=31`, which can feed standard input",
+                             reader->name);
         if (progress == MEMBER_DAMAGED)
             return error_set(err, ERR_RUN, "%s is damaged: it is not valid %s data", reader->name,
                              kind);

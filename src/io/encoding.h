@@ -14,10 +14,10 @@ bool encoding_needs_mark(const char *encoding);
 MUST_USE Status decoder_open(ByteSource **source, const char *encoding, const char *name,
                              size_t *mark_bytes, Error *err);
 
-/* From UTF-8, for one thread. Blocks are encoded on their own, and may be joined. */
 /* Whether decoder_open had to put a converter on top. */
 bool source_is_decoder(const ByteSource *source);
 
+/* From UTF-8, for one thread. Blocks are encoded on their own, and may be joined. */
 typedef struct Encoder Encoder;
 MUST_USE Status encoder_new(const char *encoding, Encoder **encoder, Error *err);
 MUST_USE Status encoder_add(Encoder *encoder, Str text, Buf *to, Error *err);

@@ -107,14 +107,21 @@ member_close(ByteSource *source)
 {
 }
 
+static ZipReader *
+reader_new(ByteSource *raw, const char *name)
+{
+    ZipReader *zip = mem_alloc(sizeof *zip);
+    *zip = (ZipReader){{member_read, member_close}, raw, name, libarchive.archive_read_new()};
+    if (!zip->archive)
+        mem_exhausted();
+    return zip;
+}
+
 Status
 zip_reader_open(ByteSource *raw, const char *name, ZipReader **reader, Error *err)
 {
     TRY(libarchive_load(err));
-    ZipReader *zip = *reader = mem_alloc(sizeof *zip);
-    *zip = (ZipReader){{member_read, member_close}, raw, name, libarchive.archive_read_new()};
-    if (!zip->archive)
-        mem_exhausted();
+    ZipReader *zip = *reader = reader_new(raw, name);
     libarchive.archive_read_support_format_zip_streamable(zip->archive);
     if (libarchive.archive_read_open(zip->archive, zip, NULL, read_raw, NULL) != ARCHIVE_OK)
         return zip_failure(zip->archive, &zip->failure, name, err);
@@ -125,10 +132,7 @@ Status
 zip_reader_open_bytes(Str bytes, const char *name, ZipReader **reader, Error *err)
 {
     TRY(libarchive_load(err));
-    ZipReader *zip = *reader = mem_alloc(sizeof *zip);
-    *zip = (ZipReader){{member_read, member_close}, NULL, name, libarchive.archive_read_new()};
-    if (!zip->archive)
-        mem_exhausted();
+    ZipReader *zip = *reader = reader_new(NULL, name);
     libarchive.archive_read_support_format_zip_seekable(zip->archive);
     if (libarchive.archive_read_open_memory(zip->archive, bytes.ptr, bytes.len) != ARCHIVE_OK)
         return zip_failure(zip->archive, &zip->failure, name, err);

@@ -5,17 +5,10 @@
  * plain LZ77, every choice of which is part of the format. After the kind and the unpacked size
  * come, in turn, a count of bytes and those bytes, then the length and distance of a repeat. */
 #include "base/limits.h"
+#include "data/digits.h"
 #include "json/variant.h"
 
 enum { PACK_FROM_BYTES = 2048, SHORTEST_REPEAT = 8, TABLE_BITS = 12, STRIDE = 32 };
-
-static uint64_t
-load_word(const char *at)
-{
-    uint64_t word;
-    memcpy(&word, at, sizeof word);
-    return word;
-}
 
 static char *
 put_count(char *to, size_t count)
@@ -44,7 +37,7 @@ repeat_length(const char *earlier, const char *at, const char *end)
 {
     size_t length = 0;
     for (; at + length + 8 <= end; length += 8) {
-        uint64_t differing = load_word(earlier + length) ^ load_word(at + length);
+        uint64_t differing = word_load(earlier + length) ^ word_load(at + length);
         if (differing)
             return length + (size_t)__builtin_ctzll(differing) / 8;
     }
@@ -57,11 +50,11 @@ pack(char *to, Variant value)
     uint32_t last_seen[1 << TABLE_BITS] = {0};
     const char *plain = value.ptr, *end = value.ptr + value.len;
     for (const char *at = plain + 1; at + SHORTEST_REPEAT <= end;) {
-        uint64_t word = load_word(at);
+        uint64_t word = word_load(at);
         uint32_t *slot = &last_seen[word * UINT64_C(0x9E3779B97F4A7C15) >> (64 - TABLE_BITS)];
         const char *earlier = value.ptr + *slot;
         *slot = (uint32_t)(at - value.ptr);
-        if (load_word(earlier) != word) {
+        if (word_load(earlier) != word) {
             at++;
             continue;
         }

@@ -92,17 +92,11 @@ print_value(Buf *to, Variant value, VariantStyle style, size_t depth)
     buf_add_char(to, view.is_object ? '}' : ']');
 }
 
-static void
-variant_print(Buf *to, Variant value, VariantStyle style)
-{
-    print_value(to, value, style, 0);
-}
-
 Str
 variant_to_text(Arena *arena, Variant value, VariantStyle style)
 {
     Buf text = {0};
-    variant_print(&text, value, style);
+    print_value(&text, value, style, 0);
     return buf_finish_str(&text, arena);
 }
 

@@ -124,7 +124,6 @@ check_arithmetic(Arena *arena, Str a, Str b, int scale)
     Error err;
     int order = (mpq_cmp(x, y) > 0) - (mpq_cmp(x, y) < 0);
     assert_int_equal(bigdec_compare(a, b), order);
-    assert_int_equal(decimal_compare(left, a_scale, right, b_scale), order);
     assert_true(decimal_to_double(left, a_scale) == strtod(arena_text(arena, a), NULL));
 
     mpq_sub(exact, x, y);

@@ -1,8 +1,7 @@
 /* What the readers of the workbook formats share: rows, dates and places. */
 #include "io/excel/workbook.h"
 
-#include "data/calendar.h"
-#include "data/cast.h"
+#include "data/reading.h"
 
 #include <math.h>
 
@@ -122,13 +121,12 @@ workbook_add_iso_date(Workbook *book, Arena *arena, int column, Str text)
     if (text.len > 2 && text.ptr[2] == ':')
         text = str_of(arena_printf(arena, "1899-12-31 %.*s", STR_ARG(text)));
     text.len -= str_ends_with(text, STR("Z"));
-    const Cast *cast = NULL;
-    Value value = {0};
-    Error ignored;
-    if (cast_new(arena, TYPE_OF(TYPE_TEXT), TYPE_OF(TYPE_TIMESTAMP), NULL, &cast, &ignored) != OK ||
-        cast_value(cast, arena, (Value){.text = text}, &value, &ignored) != OK)
+    Reading time;
+    if (reading_parse(text, ORDER_UNKNOWN, false, zone_utc(), &time) || !time.has_date ||
+        !seconds_in_range(time.local.seconds - time.offset))
         return false;
-    double millis = (double)value.moment.seconds * 1000 + round((double)value.moment.nanos / 1e6);
+    double millis =
+        (double)(time.local.seconds - time.offset) * 1000 + round((double)time.local.nanos / 1e6);
     workbook_add_cell(book, (SheetCell){SHEET_DATE, column, millis});
     return true;
 }

@@ -1,10 +1,9 @@
 /* Reads .xlsx. Styles and shared strings are held in memory; a sheet is streamed. */
 #include "base/utf8.h"
 #include "data/number.h"
+#include "data/scan.h"
 #include "io/excel/package.h"
 
-#include <ctype.h>
-#include <stdlib.h>
 #include <utf8proc.h>
 
 typedef struct {
@@ -22,10 +21,9 @@ decode_escapes(Buf *text)
     for (size_t at = 0; at < text->len;) {
         const char *from = text->data + at;
         bool is_escape = *from == '_' && at + 7 <= text->len && from[1] == 'x' && from[6] == '_';
-        for (int i = 2; is_escape && i < 6; i++)
-            is_escape = isxdigit((unsigned char)from[i]);
-        int32_t code = is_escape ? (int32_t)strtol(from + 2, NULL, 16) : -1;
-        if (code >= 0 && utf8proc_codepoint_valid(code)) {
+        Str digits = {from + 2, 4};
+        int32_t code = is_escape ? scan_digits_in_base(&digits, 16, 4) : 0;
+        if (!digits.len && utf8proc_codepoint_valid(code)) {
             to += (size_t)utf8proc_encode_char(code, (uint8_t *)text->data + to);
             at += 7;
         } else {

@@ -1,8 +1,8 @@
 /* S3: signed requests, paged listings and multipart uploads. Every upload is multipart, whatever
  * its size, so that the server has accepted all its bytes before anything of a run is published. */
 #include "base/percent.h"
-#include "data/calendar.h"
 #include "data/number.h"
+#include "data/reading.h"
 #include "io/remote/request.h"
 #include "io/xml_text.h"
 
@@ -64,18 +64,15 @@ text_in(Arena *arena, Str xml, const char *name)
     return buf_finish(&text, arena);
 }
 
-/* 2024-01-31T09:30:00.000Z, to the second, as an object's header has it. */
+/* To the second, as an object's header has it; 0 if it is unknown. */
 static int64_t
 time_ns(const char *text)
 {
-    int64_t n[6] = {0};
-    for (size_t i = 0; i < COUNT_OF(n); i++)
-        if (strlen(text) < 19 || !int_parse((Str){text + (i ? 2 + 3 * i : 0), i ? 2 : 4}, &n[i]))
-            return 0;
-    if (n[0] < 1970 || n[0] > 2200)
+    Reading time;
+    if (reading_parse(str_of(text), ORDER_UNKNOWN, false, zone_utc(), &time))
         return 0;
-    int64_t days = days_from_civil((int)n[0], (int)n[1], (int)n[2]);
-    return (((days * 24 + n[3]) * 60 + n[4]) * 60 + n[5]) * 1000000000;
+    int64_t seconds = time.local.seconds - time.offset;
+    return seconds > 0 && seconds < INT64_MAX / NANOS_PER_SECOND ? seconds * NANOS_PER_SECOND : 0;
 }
 
 /* XML cannot hold every character of a key, so we ask for them form-encoded. Not all servers obey.
