@@ -4,6 +4,7 @@
  */
 #include "db/sql.h"
 #include "steps/common/session.h"
+#include "steps/load/digests.h"
 #include "steps/load/store.h"
 #include "steps/load/survey.h"
 
@@ -18,6 +19,7 @@ typedef struct {
 typedef struct {
     Session *session;
     DbName name;
+    Digests digests;
     Store store;
 } LoadState;
 
@@ -88,17 +90,33 @@ open_target(Step *step, Db *db, Error *err)
 }
 
 static Status
-load_sources(Step *step, const Sources *sources, Error *err)
+drop_known_sources(LoadState *state, Sources *sources, Error *err)
+{
+    TRY(digests_wait(&state->digests, err));
+    load_history_choose(&state->store.history, sources);
+    return OK;
+}
+
+static Status
+load_sources(Step *step, Sources *sources, Error *err)
 {
     const LoadConfig *config = step->config;
-    Store *store = &((LoadState *)step->state)->store;
+    LoadState *state = step->state;
+    Store *store = &state->store;
     LoadTables *tables = &store->tables;
+    bool is_surely_new = sources->count == 1 && !store->history.files.count;
+    if (!is_surely_new)
+        TRY(drop_known_sources(state, sources, err));
+    if (!sources->count)
+        return OK;
     tables->step = step;
     for (int i = 0; i < sources->count; i++) /* each is read twice */
         step->counters.work_total += 2 * sources->items[i].entry.size_bytes;
     tables->spellings = source_spellings(&config->source);
     TRY(survey_run(step, &config->source, sources, catalog_shape(tables->catalog), &tables->root,
                    err));
+    if (is_surely_new)
+        TRY(drop_known_sources(state, sources, err));
     TRY(load_tables_open(tables, err));
     TRY(load_history_begin(&store->history, err));
     Status st = store_run(store, &config->source, sources, err);
@@ -121,9 +139,10 @@ load_sources(Step *step, const Sources *sources, Error *err)
 static void
 load_close(Step *step)
 {
-    Store *store = &((LoadState *)step->state)->store;
-    load_tables_close(&store->tables);
-    load_history_close(&store->history);
+    LoadState *state = step->state;
+    load_tables_close(&state->store.tables);
+    load_history_close(&state->store.history);
+    digests_close(&state->digests);
 }
 
 static Status
@@ -134,11 +153,12 @@ load_finish(Step *step, Error *err)
     Sources sources = {0};
     Db *db = NULL;
     TRY(sources_find(step, &config->source, &sources, err));
-    TRY(sources_digest(step, &sources, err));
-    TRY(session_db(state->session, &db, err));
-    TRY(open_target(step, db, err));
-    load_history_choose(&state->store.history, &sources);
-    Status st = sources.count ? load_sources(step, &sources, err) : OK;
+    digests_start(&state->digests, sources, step->settings->threads);
+    Status st = session_db(state->session, &db, err);
+    if (st == OK)
+        st = open_target(step, db, err);
+    if (st == OK)
+        st = load_sources(step, &sources, err);
     load_close(step);
     return st;
 }

@@ -230,20 +230,6 @@ sources_find(Step *step, const SourceConfig *config, Sources *sources, Error *er
 }
 
 Status
-sources_digest(Step *step, Sources *sources, Error *err)
-{
-    for (int i = 0; i < sources->count; i++) {
-        Source *source = &sources->items[i];
-        ByteSource *bytes = NULL;
-        TRY(file_entry_open(&source->entry, &bytes, err));
-        TRY(stream_drain_to_digest(step->arena, bytes, &source->digest, err));
-        if (source->sheet)
-            source->digest = arena_printf(step->arena, "%s#%s", source->digest, source->sheet);
-    }
-    return OK;
-}
-
-Status
 sources_check_unchanged(const Sources *sources, Error *err)
 {
     Arena arena = {0};

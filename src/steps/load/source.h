@@ -33,7 +33,7 @@ typedef struct {
     const char *sheet;      /* if one is named; it is part of the identity and the digest */
     bool is_json, is_untyped, is_workbook;
     bool has_array_lines; /* JSON Lines whose records are arrays, not one array of records */
-    const char *digest;   /* of its content, once sources_digest has run */
+    const char *digest;   /* of its content, from digests.h */
     bool changed;         /* the table has rows from other content at this path */
     SourceField *fields;
     /* Of a CSV file, once it has been read. */
@@ -46,7 +46,6 @@ typedef LIST(Source) Sources;
 const char *source_table_name(Arena *arena, const SourceConfig *config);
 /* Finds the files and their formats. Copies last as long as the step's arena. */
 MUST_USE Status sources_find(Step *step, const SourceConfig *config, Sources *sources, Error *err);
-MUST_USE Status sources_digest(Step *step, Sources *sources, Error *err);
 /* Fails if a file is no longer as it was when it was found. */
 MUST_USE Status sources_check_unchanged(const Sources *sources, Error *err);
 

@@ -29,14 +29,33 @@ tokens_string(Tokens *tokens)
     return escaped ? json_unquote(tokens->arena, quoted) : (Str){start + 1, quoted.len - 2};
 }
 
+/* How many of the next 16 bytes come before a space, a comma or a closing bracket. */
+JSON_INLINE unsigned
+tokens_word_bytes(const char *at)
+{
+#ifdef __SSE2__
+    __m128i bytes = _mm_loadu_si128((const __m128i *)at), space = _mm_set1_epi8(' ');
+    __m128i stops = _mm_or_si128(_mm_cmpeq_epi8(_mm_min_epu8(bytes, space), bytes),
+                                 _mm_cmpeq_epi8(bytes, _mm_set1_epi8(',')));
+    stops = _mm_or_si128(stops, _mm_cmpeq_epi8(_mm_or_si128(bytes, space), _mm_set1_epi8('}')));
+    return (unsigned)__builtin_ctz((unsigned)_mm_movemask_epi8(stops) | 0x10000);
+#else
+    unsigned count = 0;
+    while (count < 16 && at[count] > ' ' && at[count] != ',' && (at[count] | ' ') != '}')
+        count++;
+    return count;
+#endif
+}
+
 /* The number, true, false or null that tokens_peek has found. */
 JSON_INLINE Str
 tokens_word(Tokens *tokens)
 {
-    const char *start = tokens->at;
-    JsonFault unused;
-    tokens->at = *start > '9' ? start + strlen(*start == 'f' ? "false" : "true")
-                              : json_scan_number(start, tokens->end, &unused);
+    const char *start = tokens->at, *at = start;
+    unsigned bytes;
+    while ((bytes = tokens_word_bytes(at)) == 16 && at + 16 < tokens->end)
+        at += 16;
+    tokens->at = MIN(at + bytes, tokens->end);
     return (Str){start, (size_t)(tokens->at - start)};
 }
 
