@@ -22,6 +22,7 @@ typedef struct {
     Buf pages; /* their numbers */
     /* While it is read. */
     size_t next_page, at;
+    size_t low, high; /* where in the page the records to take may end */
     Page page;
     bool page_lasts; /* the spool has it in memory */
     Arena arena;
@@ -203,44 +204,70 @@ compare_records(const Record *a, const Record *b)
     return str_compare(record_rank(a), record_rank(b));
 }
 
-/* The least of the records that lie `quota` ahead in each run, or at the end of its page. All up to
- * that one are therefore in memory. NULL when the runs are used up. */
+/* Reads the next page of each run that needs it, and limits its range to `quota` records. */
 static Status
-find_bound(Sorter *sorter, SortedRun *runs, size_t count, size_t quota, const Record **bound,
-           Error *err)
+open_ranges(Sorter *sorter, SortedRun *runs, size_t count, size_t quota, Error *err)
 {
-    *bound = NULL;
     for (SortedRun *run = runs; run < runs + count; run++) {
-        if (run->at == run->page.count) {
-            if (run->next_page == BUF_COUNT(run->pages, size_t))
-                continue;
+        if (run->at == run->page.count && run->next_page < BUF_COUNT(run->pages, size_t)) {
             arena_reset(&run->arena);
             run->at = 0;
             size_t number = BUF_ITEMS(run->pages, size_t)[run->next_page++];
             TRY(page_read(sorter->spool, number, &run->arena, &run->page, err));
             run->page_lasts = spool_is_in_memory(sorter->spool, number);
         }
-        const Record *ahead = page_record(run->page, MIN(run->at + quota, run->page.count) - 1);
-        if (!*bound || compare_records(ahead, *bound) < 0)
-            *bound = ahead;
+        run->low = run->at;
+        run->high = MIN(run->at + quota, run->page.count);
+        if (run->low < run->high)
+            __builtin_prefetch(page_record(run->page, run->high - 1));
     }
     return OK;
 }
 
-/* Lists the run's records up to `bound`, which lie side by side. Returns their size. */
-static size_t
-take_from_run(SortedRun *run, size_t quota, const Record *bound, Arena *arena, Buf *taken)
+/* The least of the last records of the ranges. All up to that one are therefore in memory. NULL when
+ * the runs are used up. */
+static const Record *
+find_bound(const SortedRun *runs, size_t count)
 {
-    size_t low = run->at, high = MIN(run->at + quota, run->page.count);
-    if (low == high || compare_records(page_record(run->page, low), bound) > 0)
-        return 0;
-    for (low++; low < high;) {
-        size_t middle = (low + high) / 2;
-        if (compare_records(page_record(run->page, middle), bound) <= 0)
-            low = middle + 1;
-        else
-            high = middle;
+    const Record *bound = NULL;
+    for (const SortedRun *run = runs; run < runs + count; run++) {
+        const Record *last = run->low < run->high ? page_record(run->page, run->high - 1) : NULL;
+        if (last && (!bound || compare_records(last, bound) < 0))
+            bound = last;
     }
+    return bound;
+}
+
+/* Narrows each range to the place after `bound`. The searches keep in step, so that their cache
+ * misses overlap. They try the first record first, since sorted input leaves most runs out. */
+static void
+close_ranges(SortedRun *runs, size_t count, const Record *bound)
+{
+    for (bool is_first = true, any_open = true; any_open; is_first = false) {
+        any_open = false;
+        for (SortedRun *run = runs; run < runs + count; run++) {
+            if (run->low == run->high)
+                continue;
+            size_t middle = is_first ? run->low : (run->low + run->high) / 2;
+            if (compare_records(page_record(run->page, middle), bound) <= 0)
+                run->low = middle + 1;
+            else
+                run->high = middle;
+            if (run->low < run->high) {
+                __builtin_prefetch(page_record(run->page, (run->low + run->high) / 2));
+                any_open = true;
+            }
+        }
+    }
+}
+
+/* Lists the run's records before its closed range, which lie side by side. Returns their size. */
+static size_t
+take_from_run(SortedRun *run, Arena *arena, Buf *taken)
+{
+    size_t low = run->low;
+    if (low == run->at)
+        return 0;
     const Str *records = run->page.records;
     const char *start = records[run->at].ptr;
     size_t size_bytes = (size_t)(records[low - 1].ptr - start) + records[low - 1].len;
@@ -267,12 +294,13 @@ take(Sorter *sorter, size_t run_count, Arena *arena, Slice *slice, Error *err)
     taken->len = 0;
     for (size_t size_bytes = 0; slice->count < wanted && size_bytes < SLICE_BYTES;) {
         size_t quota = MAX(sorter->quota, least_quota);
-        const Record *bound;
-        TRY(find_bound(sorter, runs, run_count, quota, &bound, err));
+        TRY(open_ranges(sorter, runs, run_count, quota, err));
+        const Record *bound = find_bound(runs, run_count);
         if (!bound)
             break;
+        close_ranges(runs, run_count, bound);
         for (size_t i = 0; i < run_count; i++) {
-            size_bytes += take_from_run(&runs[i], quota, bound, arena, taken);
+            size_bytes += take_from_run(&runs[i], arena, taken);
             slice->has_copies |= !runs[i].page_lasts;
         }
         sorter->last.len = 0;
