@@ -15,6 +15,8 @@
 
 #define SPOOL_NAME "a temporary file (set TMPDIR to move it)"
 
+enum { SMALLEST_SLAB_BYTES = 16 << 20, LARGEST_SLAB_BYTES = 64 << 20 };
+
 typedef struct {
     size_t rows;
     int count;
@@ -29,6 +31,7 @@ typedef struct {
 
 typedef struct {
     char *memory; /* NULL when it is in the file */
+    bool is_in_slab;
     off_t offset;
     size_t size_bytes;
 } Entry;
@@ -41,6 +44,11 @@ struct Spool {
     size_t rows;
     int fd;
     off_t file_bytes;
+    size_t kept_bytes;
+    /* Much memory is taken in slabs, which can have huge pages: those are far quicker to get and to
+     * give back. This is what is left of the last. */
+    char *slab;
+    size_t slab_bytes;
 };
 
 static size_t
@@ -169,12 +177,46 @@ spool_free(Spool *spool)
     for (int i = 0; i < spool->entries.count; i++) {
         if (spool->entries.items[i].memory)
             budget_refund(spool->budget, spool->entries.items[i].size_bytes);
-        free(spool->entries.items[i].memory);
+        if (!spool->entries.items[i].is_in_slab)
+            free(spool->entries.items[i].memory);
     }
     if (spool->fd >= 0)
         close(spool->fd);
     arena_free(&spool->arena);
     free(spool);
+}
+
+/* Call it with the lock. NULL if a batch of that size is better left where it is. */
+static char *
+slab_room(Spool *spool, size_t size_bytes)
+{
+    spool->kept_bytes += size_bytes;
+    size_bytes += TEXT_PADDING;
+    if (spool->kept_bytes < SMALLEST_SLAB_BYTES || size_bytes > SMALLEST_SLAB_BYTES / 8)
+        return NULL;
+    if (size_bytes > spool->slab_bytes) {
+        spool->slab_bytes = MIN(spool->kept_bytes, LARGEST_SLAB_BYTES);
+        spool->slab = mem_alloc(spool->slab_bytes);
+        mem_expect_random_access(spool->slab);
+        arena_defer(&spool->arena, free, spool->slab);
+    }
+    spool->slab_bytes -= size_bytes;
+    spool->slab += size_bytes;
+    return spool->slab - size_bytes;
+}
+
+static char *
+keep_packed(Spool *spool, Buf *packed, bool *is_in_slab)
+{
+    pthread_mutex_lock(&spool->lock);
+    char *room = slab_room(spool, packed->len);
+    pthread_mutex_unlock(&spool->lock);
+    *is_in_slab = room;
+    if (!room)
+        return mem_realloc(packed->data, packed->len + TEXT_PADDING);
+    memcpy(room, packed->data, packed->len);
+    buf_free(packed);
+    return room;
 }
 
 static Status
@@ -185,7 +227,7 @@ store(Spool *spool, Batch *batch, bool may_keep, size_t *number, Error *err)
     Entry entry = {.size_bytes = packed.len};
     bool keep = may_keep && budget_try_charge(spool->budget, packed.len);
     if (keep)
-        entry.memory = mem_realloc(packed.data, packed.len + TEXT_PADDING);
+        entry.memory = keep_packed(spool, &packed, &entry.is_in_slab);
 
     pthread_mutex_lock(&spool->lock);
     Status st = keep || spool->fd >= 0 ? OK : file_open_temp(&spool->fd, err);
