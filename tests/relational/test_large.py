@@ -93,3 +93,37 @@ def test_repeats_among_runs_of_keys_and_their_gaps(samovar, memory):
     assert found == [str(i) for i in dict.fromkeys(ids)]
     assert re.findall(r"id = (\d+) is not unique.*?line (\d+)", samovar.read("bad.csv")) == [
         (str(i), str(lines[i])) for line, i in enumerate(ids, 2) if lines[i] != line]
+
+
+@pytest.mark.parametrize("memory", ["1G", "4M"])
+def test_diff_of_shuffled_rows_that_fill_a_slab(samovar, memory):
+    old, new, filler = [*range(0, 60_000, 2)], [*range(0, 60_000, 3)], "x" * 700
+    for name, ids, value in ("old", old, lambda i: 0), ("new", new, lambda i: i % 5):
+        random.Random(3).shuffle(ids)
+        samovar.write(f"{name}.csv", "k,v,w\n" + "".join(f"{i},{value(i)},{filler}\n" for i in ids))
+    found = run(samovar, """  - {read: old.csv, name: old, columns: {k: int, v: int, w: text}}
+  - {read: new.csv, columns: {k: int, v: int, w: text}}
+  - {diff: old, on: k}
+  - select: [k, change]
+""", "--memory", memory)
+    assert found == [
+        f"{i},{'new' if i % 2 else 'deleted' if i % 3 else 'changed' if i % 5 else 'identical'}"
+        for i in sorted({*old, *new})]
+
+
+@pytest.mark.parametrize("key", ["k", "[k, c]"])
+def test_a_spilled_join_with_keys_that_span_pages(samovar, key):
+    dice, matches = random.Random(4), {}
+    table = [dice.choice([7, dice.randrange(-20_000, 20_000)]) for _ in range(40_000)]
+    for number, k in enumerate(table):
+        matches.setdefault(k, []).append(number)
+    asked = [*range(-300, 300), *dice.sample(range(-21_000, 21_000), 2000)]
+    samovar.write("table.csv", "k,c,n\n" + "".join(f"{k},a,{n}\n" for n, k in enumerate(table)))
+    samovar.write("main.csv", "k,c\n" + "".join(f"{k},a\n" for k in asked))
+    found = run(samovar, f"""\
+  - {{read: table.csv, name: table, columns: {{k: int, c: text, n: int}}}}
+  - {{read: main.csv, columns: {{k: int, c: text}}}}
+  - {{join: table, on: {key}}}
+  - select: [k, n]
+""", "--memory", "1M")
+    assert found == [f"{k},{n}" for k in asked for n in matches.get(k, [])]

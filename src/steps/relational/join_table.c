@@ -477,11 +477,15 @@ join_table_single(Search *search, Arena *arena, Matches *matches, Error *err)
     *matches = (Matches){.count = search->rows, .other = search->heads, .stored = table->rows};
     if (table->pages)
         return single_from_disk(search, arena, matches, err);
-    if (table->index.next)
-        matches->repeated = RAW_ARRAY(arena, uint8_t, search->rows);
-    for (size_t row = 0; table->index.next && row < search->rows; row++)
-        matches->repeated[row] =
-            search->heads[row] != NO_ROW && table->index.next[search->heads[row]] != NO_ROW;
+    if (!table->index.members)
+        return OK;
+    matches->other = RAW_ARRAY(arena, uint32_t, search->rows);
+    matches->repeated = RAW_ARRAY(arena, uint8_t, search->rows);
+    for (size_t row = 0; row < search->rows; row++) {
+        uint32_t match = search->heads[row];
+        matches->other[row] = match == NO_ROW ? NO_ROW : row_index_follow(&table->index, &match);
+        matches->repeated[row] = match != NO_ROW;
+    }
     return OK;
 }
 
@@ -515,12 +519,11 @@ join_table_pairs(Search *search, Arena *arena, size_t limit, Matches *matches, E
     size_t count = 0, row = search->row;
     for (; row < search->rows; row++) {
         uint32_t match = search->heads[row], later = search->heads[MIN(row + 16, search->rows - 1)];
-        if (table->index.next)
-            __builtin_prefetch(&table->index.next[later == NO_ROW ? 0 : later]);
+        if (table->index.members)
+            __builtin_prefetch(&table->index.members[later == NO_ROW ? 0 : later]);
         for (; match != NO_ROW && count < limit; count++) {
             matches->own[count] = (uint32_t)row;
-            matches->other[count] = match;
-            match = table->index.next ? table->index.next[match] : NO_ROW;
+            matches->other[count] = row_index_follow(&table->index, &match);
         }
         search->heads[row] = match;
         if (match != NO_ROW)

@@ -1,5 +1,5 @@
 /* Threads race for each key's place. Which of its rows wins does not matter: that row only names
- * the key, until sealing chains them all in order. */
+ * the key, until sealing lists them all in order. */
 #include "steps/relational/row_index.h"
 
 #include "base/mem.h"
@@ -53,7 +53,7 @@ size_t
 row_index_size_bytes(size_t rows, KeyRange range)
 {
     size_t places = place_count_for(rows, range);
-    return (2 * rows + places) * sizeof(uint32_t) + (places ? 0 : rows * HASHED_BYTES_PER_ROW);
+    return (3 * rows + places) * sizeof(uint32_t) + (places ? 0 : rows * HASHED_BYTES_PER_ROW);
 }
 
 static uint32_t *
@@ -68,8 +68,7 @@ void
 row_index_open(RowIndex *index, size_t rows, KeyRange range)
 {
     index->rows = rows;
-    /* Until it is sealed, this has the row that names each row's key. */
-    index->next = mem_alloc(rows * sizeof *index->next);
+    index->names = mem_alloc(rows * sizeof *index->names);
     index->low = (uint64_t)range.low;
     index->place_count = place_count_for(rows, range);
     if (index->place_count)
@@ -95,7 +94,7 @@ prefetch_place(const RowIndex *index, const Column *keys, size_t row, size_t cou
 void
 row_index_add(RowIndex *index, const Column *keys, size_t first, size_t count)
 {
-    uint32_t *names = index->next + first;
+    uint32_t *names = index->names + first;
     if (!index->places)
         key_table_place(&index->table, keys->texts, count, (uint32_t)first, names);
     bool repeats = false;
@@ -120,41 +119,51 @@ row_index_add(RowIndex *index, const Column *keys, size_t first, size_t count)
         index->has_repeats = true;
 }
 
-void
-row_index_seal(RowIndex *index, bool last_first)
+/* A counting sort, which fills each key's members from the last. */
+static void
+list_members(RowIndex *index, bool last_first)
 {
-    uint32_t *next = index->next;
-    if (!index->has_repeats) {
-        free(next);
-        index->next = NULL;
-        return;
-    }
-    uint32_t *heads = index->heads = new_numbers(index->rows);
-    memset(heads, 0xff, index->rows * sizeof *heads);
+    const uint32_t *names = index->names;
+    uint32_t *starts = index->starts = new_numbers(index->rows), total = 0;
+    for (size_t row = 0; row < index->rows; row++)
+        if (names[row] != NO_ROW)
+            starts[names[row]]++;
+    for (size_t row = 0; row < index->rows; row++)
+        starts[row] = (total += starts[row]) | LAST_MEMBER;
+    uint32_t *members = index->members = new_numbers(total);
     for (size_t i = 0; i < index->rows; i++) {
         size_t row = last_first ? i : index->rows - 1 - i;
-        uint32_t name = next[row];
-        if (name == NO_ROW)
+        if (names[row] == NO_ROW)
             continue;
-        next[row] = heads[name];
-        heads[name] = (uint32_t)row;
+        uint32_t end = starts[names[row]], start = (end & ~LAST_MEMBER) - 1;
+        members[start] = (uint32_t)row | (end & LAST_MEMBER);
+        starts[names[row]] = start;
     }
 }
 
 void
-row_index_find(const RowIndex *index, const Column *keys, size_t count, uint32_t *rows)
+row_index_seal(RowIndex *index, bool last_first)
+{
+    if (index->has_repeats)
+        list_members(index, last_first);
+    free(index->names);
+    index->names = NULL;
+}
+
+void
+row_index_find(const RowIndex *index, const Column *keys, size_t count, uint32_t *matches)
 {
     if (!index->places)
-        key_table_find(&index->table, keys->texts, count, rows);
+        key_table_find(&index->table, keys->texts, count, matches);
     for (size_t i = 0; index->places && i < count; i++) {
         prefetch_place(index, keys, i, count);
         uint64_t place = place_of(index, keys->texts[i]);
-        rows[i] = place < index->place_count ? index->places[place] - 1 : NO_ROW;
+        matches[i] = place < index->place_count ? index->places[place] - 1 : NO_ROW;
     }
-    for (size_t i = 0; index->heads && i < count; i++)
-        rows[i] = rows[i] == NO_ROW ? NO_ROW : index->heads[rows[i]];
+    for (size_t i = 0; index->starts && i < count; i++)
+        matches[i] = matches[i] == NO_ROW ? NO_ROW : index->starts[matches[i]];
     for (size_t i = 0; keys->nulls && i < count; i++)
-        rows[i] = keys->nulls[i] ? NO_ROW : rows[i];
+        matches[i] = keys->nulls[i] ? NO_ROW : matches[i];
 }
 
 void
@@ -162,6 +171,7 @@ row_index_free(RowIndex *index)
 {
     key_table_free(&index->table);
     free(index->places);
-    free(index->heads);
-    free(index->next);
+    free(index->starts);
+    free(index->members);
+    free(index->names);
 }

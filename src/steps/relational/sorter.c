@@ -224,8 +224,8 @@ open_ranges(Sorter *sorter, SortedRun *runs, size_t count, size_t quota, Error *
     return OK;
 }
 
-/* The least of the last records of the ranges. All up to that one are therefore in memory. NULL when
- * the runs are used up. */
+/* The least of the last records of the ranges. All up to that one are therefore in memory. NULL
+ * when the runs are used up. */
 static const Record *
 find_bound(const SortedRun *runs, size_t count)
 {
