@@ -7,6 +7,7 @@
 #include "base/percent.h"
 #include "base/suggest.h"
 #include "data/cast.h"
+#include "plan/quotes.h"
 
 #include <stdlib.h>
 #include <time.h>
@@ -246,23 +247,6 @@ add_reference(const Scope *scope, Arena *arena, const char **at, ExpandMode mode
     return OK;
 }
 
-/* The length of the comment that starts here, or 0. */
-static size_t
-comment_length(const char *at)
-{
-    if (at[0] == '-' && at[1] == '-')
-        return strcspn(at, "\n");
-    const char *end = at[0] == '/' && at[1] == '*' ? strstr(at + 2, "*/") : NULL;
-    return end ? (size_t)(end + 2 - at) : 0;
-}
-
-/* Whether what stands here can hide a quote from some databases: \', a # comment, or $$text$$. */
-static bool
-may_hide_quote(const char *at, char inside)
-{
-    return inside ? at[0] == '\\' && at[1] == inside : at[0] == '#' || at[0] == '$';
-}
-
 Status
 scope_expand(const Scope *scope, Arena *arena, const char *text, ExpandMode mode, const char **out,
              Error *err)
@@ -273,10 +257,9 @@ scope_expand(const Scope *scope, Arena *arena, const char *text, ExpandMode mode
     Buf buf = {0};
     Status st = OK;
     char inside = 0;
-    bool in_doubt = false, quoted_in_doubt = false;
     for (const char *at = text; st == OK && *at;) {
         size_t comment =
-            (mode == EXPAND_CODE || mode == EXPAND_SQL) && !inside ? comment_length(at) : 0;
+            (mode == EXPAND_CODE || mode == EXPAND_SQL) && !inside ? quotes_comment_length(at) : 0;
         if (comment) {
             buf_add(&buf, at, comment);
             at += comment;
@@ -284,22 +267,17 @@ scope_expand(const Scope *scope, Arena *arena, const char *text, ExpandMode mode
             buf_add_text(&buf, "${");
             at += 3;
         } else if (at[0] == '$' && at[1] == '{') {
-            const char *start = at;
             st = add_reference(scope, arena, &at, mode, inside, &buf, err);
-            quoted_in_doubt |= in_doubt && !memchr(start, '!', (size_t)(at - start));
         } else {
-            in_doubt |= mode == EXPAND_SQL && may_hide_quote(at, inside);
-            if (*at == inside)
-                inside = 0;
-            else if (!inside && strchr("'\"`", *at))
-                inside = *at;
+            inside = quotes_after(inside, *at);
             buf_add_char(&buf, *at++);
         }
     }
     *out = buf_finish(&buf, arena);
-    if (st == OK && quoted_in_doubt && inside)
+    if (st == OK && mode == EXPAND_SQL && quotes_are_in_doubt(arena, text))
         return error_set(err, ERR_USAGE,
-                         "its quotes do not pair up, so a parameter cannot be quoted safely; write "
+                         "databases differ on where its quotes end, so a parameter cannot be "
+                         "quoted safely; write "
                          "'' for a quote in text, and -- for a comment");
     return st;
 }
