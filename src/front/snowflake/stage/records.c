@@ -372,27 +372,48 @@ read_record(ScanParser *parser, const CsvTable *table, const CsvRecord *record, 
     return variant_object(&parser->scratch, entries, count, fields, err);
 }
 
-/* NULL if a field is malformed, or does not convert. */
+/* False if the field is malformed, or does not convert. */
+static bool
+put_field(ScanParser *parser, Str raw, bool has_escapes, const SfTarget *to, Column *column,
+          size_t row)
+{
+    Arena *arena = &parser->rows->arena;
+    CsvValue field = csv_field_value(&parser->scratch, &parser->dialect, raw);
+    Variant variant;
+    Error ignored;
+    bool is_plain = !field.malformed && (!has_escapes || field.quoted) &&
+                    !is_null_field(&parser->scan->format, field);
+    if (is_plain && to->type.kind == SF_TEXT) {
+        column->texts[row] = arena_str(arena, field.text);
+        return true;
+    }
+    return (is_plain && scan_put_integer(field.text, to, column, row)) ||
+           (read_field(parser, raw, has_escapes, &variant, &ignored) == OK &&
+            scan_put_variant(arena, variant, to, column, row));
+}
+
+/* NULL if put_field fails. `table` has text that lasts as long as the rows. */
 static Column *
 field_column(ScanParser *parser, const CsvTable *table, int index, bool has_escapes)
 {
+    const SfFileFormat *format = &parser->scan->format;
     const NestOutput *output = &parser->plan->outputs.items[index];
-    Arena *arena = &parser->rows->arena;
-    Column *column = column_new(arena, parser->plan->types[index], table->count);
-    column->nulls = arena_zalloc(arena, table->count);
+    const SfTarget to = output->to;
+    size_t field = (size_t)(output->from.root - SCAN_FIELDS);
+    Column *column = column_new(&parser->rows->arena, parser->plan->types[index], table->count);
+    column->nulls = arena_zalloc(&parser->rows->arena, table->count);
+    bool special[UINT8_MAX + 1]; /* the first bytes of fields that may not be just their text */
+    memset(special, has_escapes || format->trim_space, sizeof special);
+    special[(uint8_t)*format->quote] = true;
+    for (int i = 0; i < format->null_if.count; i++)
+        special[(uint8_t)*format->null_if.items[i]] = true;
     for (size_t row = 0; row < table->count; row++) {
-        Str raw =
-            csv_raw_field(table, &table->records[row], (size_t)(output->from.root - SCAN_FIELDS));
-        CsvValue field = csv_field_value(&parser->scratch, &parser->dialect, raw);
-        Variant variant;
-        Error ignored;
-        bool is_plain = !field.malformed && (!has_escapes || field.quoted) &&
-                        !is_null_field(&parser->scan->format, field);
-        if (is_plain && output->to.type.kind == SF_TEXT)
-            column->texts[row] = arena_str(arena, field.text);
-        else if (!(is_plain && scan_put_integer(field.text, &output->to, column, row)) &&
-                 !(read_field(parser, raw, has_escapes, &variant, &ignored) == OK &&
-                   scan_put_variant(arena, variant, &output->to, column, row)))
+        Str raw = csv_raw_field(table, &table->records[row], field);
+        bool is_bare = raw.len && !special[(uint8_t)*raw.ptr];
+        if (is_bare && to.type.kind == SF_TEXT)
+            column->texts[row] = raw;
+        else if (!(is_bare && scan_put_integer(raw, &to, column, row)) &&
+                 !put_field(parser, raw, has_escapes, &to, column, row))
             return NULL;
     }
     return column;
@@ -428,8 +449,10 @@ take_columns(ScanParser *parser, const CsvTable *table, bool has_escapes)
     int count = parser->plan->outputs.count;
     if (!is_plain_table(parser, table))
         return false;
+    CsvTable kept = *table;
+    kept.text = arena_str(&rows->arena, table->text);
     for (int i = 0; i < count; i++)
-        if (!(rows->columns[i] = field_column(parser, table, i, has_escapes)))
+        if (!(rows->columns[i] = field_column(parser, &kept, i, has_escapes)))
             return false;
     rows->columns[count] = column_new_null(&rows->arena, TYPE_OF(TYPE_TEXT), table->count);
     rows->records = (int64_t)(rows->count = table->count);

@@ -6,6 +6,7 @@
  * in order (scan.c). */
 #pragma once
 
+#include "data/digits.h"
 #include "data/number.h"
 #include "front/snowflake/flatten/nest.h"
 #include "front/snowflake/stage/stage.h"
@@ -95,11 +96,13 @@ void scan_parser_free(ScanParser *parser);
 bool scan_put_variant(Arena *arena, Variant variant, const SfTarget *to, Column *column,
                       size_t row);
 
+/* The text is padded. */
 static inline bool
 scan_put_integer(Str text, const SfTarget *to, Column *column, size_t row)
 {
     return column->type.kind == TYPE_INT && !to->format && text.len <= (size_t)to->type.size &&
-           int_parse(text, &column->ints[row]);
+           (digits_read(text.ptr, text.len, (uint64_t *)&column->ints[row]) ||
+            int_parse(text, &column->ints[row]));
 }
 
 typedef struct ScanShredder ScanShredder;
