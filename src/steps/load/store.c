@@ -40,9 +40,9 @@ splitter_start(Task *task, const LoadTables *tables, Batch *records, Error *err)
         *splitter = (Splitter){mem_zalloc(sizeof(Rows) * (size_t)tables->tables.count),
                                mem_zalloc(sizeof(Buf) * (size_t)(tables->value_count + 1)), NULL,
                                tables->tables.count, tables->value_count};
-        int cells = task->step->settings->budget->force_spill ? HELD_CELLS_IN_TESTS : HELD_CELLS;
+        size_t cells = task->step->settings->budget->force_spill ? HELD_CELLS_IN_TESTS : HELD_CELLS;
         for (int i = 0; i < splitter->table_count; i++)
-            splitter->rows[i].most = (size_t)(cells / tables->tables.items[i]->columns.count + 1);
+            splitter->rows[i].most = cells / (size_t)tables->tables.items[i]->columns.count + 1;
     }
     splitter->fields = NEW_ARRAY(task->arena, const Column *, splitter->column_count);
     splitter->formats = NEW_ARRAY(task->arena, const Format *, splitter->column_count);

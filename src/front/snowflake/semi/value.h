@@ -28,7 +28,7 @@ sf_variant_put(Arena *arena, Variant from, const SfTarget *to, Column *column, s
         column->texts[row] = arena_str(arena, variant_bytes(from));
     } else if (kind == VARIANT_INTEGER && from.len == 2 && column->type.kind == TYPE_INT &&
                to->type.size > 2) {
-        column->ints[row] = (int8_t)from.ptr[1];
+        column->ints[row] = ((uint8_t)from.ptr[1] ^ 0x80) - 0x80; /* the byte has a sign */
     } else if (!from.len) {
         column_put(column, row, (Value){.null = true});
     } else {
