@@ -2,6 +2,7 @@
 #include "actions/selection.h"
 
 #include "base/file.h"
+#include "base/log.h"
 #include "io/file_copy.h"
 #include "io/remote.h"
 
@@ -11,6 +12,7 @@
 
 typedef struct {
     Selection selection;
+    int64_t min_columns;
     bool required;
 } FilesConfig;
 
@@ -21,6 +23,8 @@ typedef struct {
 static const Option files_options[] = {
     {OPTION_GROUP(FilesConfig, selection, selection_options)},
     {OPTION(FilesConfig, required, OPT_BOOL), .help = "Fails for a path that does not exist."},
+    {OPTION(FilesConfig, min_columns, OPT_INT), .max = INT32_MAX,
+     .help = "With `for_each_row`, passes over rows that have fewer columns."},
     {0},
 };
 
@@ -33,6 +37,11 @@ static Status
 delete_files(Action *action, Error *err)
 {
     const FilesConfig *config = action->config;
+    const ResultRows *rows = action->result->rows;
+    if (rows && rows->schema.count < config->min_columns) {
+        log_line("%s: nothing is deleted, since the row has too few columns", action->name);
+        return OK;
+    }
     SelectedList files = {0};
     TRY(selection_list(action, &config->selection, config->required, &files, err));
     for (int i = 0; i < files.count; i++)

@@ -12,6 +12,7 @@ typedef struct {
 typedef struct {
     const char *amount;
     int unit;
+    bool whole_or_none;
 } WaitConfig;
 
 static const Option message_options[] = {
@@ -29,6 +30,8 @@ static const Option wait_options[] = {
     {OPTION(WaitConfig, amount, OPT_TEXT), .required = true, .help = "How long, such as 0.5."},
     {OPTION(WaitConfig, unit, OPT_CHOICE), CHOICES("seconds", "minutes", "hours"),
      .help = "What that counts."},
+    {OPTION(WaitConfig, whole_or_none, OPT_BOOL),
+     .help = "An amount that is not a whole number means no wait."},
     {0},
 };
 
@@ -46,6 +49,10 @@ wait_run(Action *action, Error *err)
 {
     static const double unit_ms[] = {1e3, 60e3, 3600e3};
     const WaitConfig *config = action->config;
+    int64_t whole = 0;
+    if (config->whole_or_none &&
+        (!int_parse(str_of(config->amount), &whole) || whole <= 0 || whole > INT32_MAX))
+        return OK;
     double amount = 0;
     if (!double_parse(str_trim(str_of(config->amount)), &amount) || !(amount >= 0 && amount < 1e9))
         return error_set(err, ERR_USAGE, "'%s' is not a time to wait",

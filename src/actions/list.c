@@ -1,10 +1,17 @@
 /* list_files and unlist_files: the list of files that a job hands from entry to entry. */
 #include "actions/selection.h"
 
+#include "io/remote.h"
+
 typedef struct {
     Selection selection;
     bool clear, required;
 } ListConfig;
+
+typedef struct {
+    const char *match, *exclude;
+    bool keep_missing;
+} UnlistConfig;
 
 static const Option list_options[] = {
     {OPTION_GROUP(ListConfig, selection, selection_options)},
@@ -14,9 +21,10 @@ static const Option list_options[] = {
 };
 
 static const Option unlist_options[] = {
-    {OPTION(Source, match, OPT_TEXT),
+    {OPTION(UnlistConfig, match, OPT_TEXT),
      .help = "A regular expression for whole names; all by default."},
-    {OPTION(Source, exclude, OPT_TEXT), .help = "One for the names that stay."},
+    {OPTION(UnlistConfig, exclude, OPT_TEXT), .help = "One for the names that stay."},
+    {OPTION(UnlistConfig, keep_missing, OPT_BOOL), .help = "Files that no longer exist stay too."},
     {0},
 };
 
@@ -36,9 +44,19 @@ list_run(Action *action, Error *err)
 static Status
 unlist_run(Action *action, Error *err)
 {
-    Selection listed = {.files = {(Source *)action->config, 1}, .listed = true};
+    const UnlistConfig *config = action->config;
+    ResultFileList listed = result_files(action->result);
     SelectedList files = {0};
-    TRY(selection_list(action, &listed, false, &files, err));
+    for (int i = 0; i < listed.count; i++) {
+        const char *path = arena_text(action->arena, str_of(listed.items[i].path));
+        bool wanted = false;
+        PathKind kind = PATH_ABSENT;
+        TRY(name_is_wanted(basename(path), config->match, config->exclude, &wanted, err));
+        if (wanted && config->keep_missing)
+            TRY(path_kind(path, &kind, err));
+        if (wanted && (!config->keep_missing || kind != PATH_ABSENT))
+            LIST_ADD(action->arena, &files)->path = path;
+    }
     selection_unlist(action, &files);
     return OK;
 }
@@ -55,6 +73,6 @@ const ActionType action_type_unlist_files = {
     .name = "unlist_files",
     .help = "Takes files off that list.",
     .options = unlist_options,
-    .config_size = sizeof(Source),
+    .config_size = sizeof(UnlistConfig),
     .run = unlist_run,
 };

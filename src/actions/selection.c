@@ -20,6 +20,7 @@ const Option selection_options[] = {
     {OPTION(Selection, literal, OPT_BOOL), .help = "No path is a glob."},
     {OPTION(Selection, listed, OPT_BOOL),
      .help = "Takes the files that earlier entries listed, in place of each `path`."},
+    {OPTION(Selection, skip_empty, OPT_BOOL), .help = "Passes over a blank `path` or `to`."},
     {0},
 };
 
@@ -85,6 +86,13 @@ add_source(Arena *arena, const Selection *selection, const Source *source, bool 
     return OK;
 }
 
+bool
+selection_skips(const Selection *selection, const Source *source)
+{
+    return selection->skip_empty &&
+           (!str_trim(str_of(source->path)).len || (source->to && !*source->to));
+}
+
 Status
 selection_list(Action *action, const Selection *selection, bool required, SelectedList *files,
                Error *err)
@@ -94,6 +102,8 @@ selection_list(Action *action, const Selection *selection, bool required, Select
         return add_listed(action, &everything, files, err);
     for (int i = 0; i < selection->files.count; i++) {
         const Source *source = &selection->files.items[i];
+        if (selection_skips(selection, source))
+            continue;
         TRY(selection->listed ? add_listed(action, source, files, err)
                               : add_source(action->arena, selection, source, required, files, err));
     }

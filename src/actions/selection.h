@@ -10,7 +10,7 @@ typedef struct {
 
 typedef struct {
     LIST(Source) files;
-    bool subfolders, literal, listed;
+    bool subfolders, literal, listed, skip_empty;
 } Selection;
 
 /* For OPTION_GROUP, first in an action's table. */
@@ -24,6 +24,8 @@ typedef struct {
 } Selected;
 typedef LIST(Selected) SelectedList;
 
+/* Whether `skip_empty` leaves the source out. */
+bool selection_skips(const Selection *selection, const Source *source);
 /* A source that names nothing is an error if `required`. */
 MUST_USE Status selection_list(Action *action, const Selection *selection, bool required,
                                SelectedList *files, Error *err);

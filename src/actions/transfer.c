@@ -1,7 +1,10 @@
 /* copy_files and move_files. */
 #include "actions/selection.h"
 #include "base/file.h"
+#include "base/log.h"
+#include "base/process.h"
 #include "io/file_copy.h"
+#include "io/remote.h"
 
 #include <fts.h>
 
@@ -10,7 +13,10 @@ typedef struct {
     int if_exists;
     const char *suffix, *then_move_to;
     bool to_file, flatten, empty_folders, suffix_last, list, unlist, list_sources, needs_files;
+    bool make_target, one_by_one;
 } TransferConfig;
+
+typedef Status (*Put)(const char *from, const char *to, Error *err);
 
 static const Option transfer_options[] = {
     {OPTION_GROUP(TransferConfig, selection, selection_options)},
@@ -28,6 +34,10 @@ static const Option transfer_options[] = {
      .help = "A folder to which each source goes once it is copied."},
     {OPTION(TransferConfig, needs_files, OPT_BOOL),
      .help = "Fails if there are no files at all, matching or not."},
+    {OPTION(TransferConfig, make_target, OPT_BOOL),
+     .help = "Makes a local folder `to` even if no file goes there."},
+    {OPTION(TransferConfig, one_by_one, OPT_BOOL),
+     .help = "Finishes each `path` before it looks at the next, and goes on after one that fails."},
     {0},
 };
 
@@ -81,17 +91,21 @@ require_files(Action *action, Selection all, Error *err)
 }
 
 static Status
-transfer(Action *action, Status (*put)(const char *, const char *, Error *), Error *err)
+transfer_selection(Action *action, const Selection *selection, Put put, Error *err)
 {
     const TransferConfig *config = action->config;
-    const Selection *selection = &config->selection;
     SelectedList files = {0};
     TRY(selection_list(action, selection, true, &files, err));
     for (int i = 0; i < MAX(selection->files.count, 1); i++) {
         const Source *source = selection->files.count ? &selection->files.items[i] : &(Source){0};
+        if (selection_skips(selection, source))
+            continue;
         if (!source->to || !*source->to)
             return error_set(err, ERR_USAGE, "say where the files go, as in {in.csv: done/}");
-        if (config->empty_folders && selection->subfolders && !source->match && !selection->listed)
+        if (config->make_target && !config->to_file && !path_is_remote(source->to))
+            TRY(file_make_parent(in_folder(action->arena, source->to, ""), err));
+        if (config->empty_folders && selection->subfolders && !str_of(source->match).len &&
+            !selection->listed)
             TRY(mirror_folders(action->arena, source, err));
     }
     if (config->needs_files && !files.count)
@@ -114,6 +128,27 @@ transfer(Action *action, Status (*put)(const char *, const char *, Error *), Err
             result_add_file(action->result, target, NULL, action->name);
     }
     return OK;
+}
+
+static Status
+transfer(Action *action, Put put, Error *err)
+{
+    const TransferConfig *config = action->config;
+    if (!config->one_by_one || config->selection.listed)
+        return transfer_selection(action, &config->selection, put, err);
+    Status first = OK;
+    for (int i = 0; i < config->selection.files.count; i++) {
+        TRY(process_check_stop(err));
+        Selection one = config->selection;
+        one.files.items += i;
+        one.files.count = 1;
+        Error later;
+        Status st = transfer_selection(action, &one, put, first == OK ? err : &later);
+        if (st != OK && first != OK)
+            log_line("%s: %s", action->name, later.message);
+        first = first == OK ? st : first;
+    }
+    return first;
 }
 
 static Status

@@ -31,11 +31,20 @@ def test_what_cannot_be_typed_here_falls_back_to_the_jvm(samovar):
 
 @pytest.mark.parametrize("text", [
     "n ^ 5", "n | 5", "s.charAt(0) + 1", "'a' + 'b'", "(n > 5 ? 'a' : 'b') + n", "s.indexOf(98)",
-    "n.hashCode()", 'new java.text.SimpleDateFormat("yyyy").format(n)',
+    "n.hashCode()", "(float) n / 3", "n * 0.1f",
+    'new java.text.SimpleDateFormat("yyyy").format(n)',
     'new java.text.DecimalFormat("0").parse("1")'])
 def test_without_java_these_give_no_wrong_value(samovar, no_java, text):
     samovar.write("t.ktr", ktr(ROWS, janino(f'"" + ({text})'), output()))
     assert "needs Java" in samovar.run("pan", "-file=t.ktr", status=1).stderr
+
+
+def test_a_float_has_single_precision(samovar):
+    text = '(float) n.longValue() / 3 + " " + (double) 0.1f'
+    samovar.write("t.ktr", ktr(ROWS, janino(text), output()))
+    samovar.run("pan", "-file=t.ktr")
+    assert samovar.read("out.txt") == ("abc;7;2.3333333 0.10000000149011612\n"
+                                       "b;4;1.3333334 0.10000000149011612\n")
 
 
 def test_these_need_no_java(samovar, no_java):

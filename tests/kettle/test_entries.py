@@ -127,3 +127,67 @@ def test_messages_and_a_delay_in_a_child_job(samovar):
 def test_a_script_judges_the_previous_result(samovar, run, script, status):
     samovar.write("t.ktr", ktr(grid("a", "b"), ("RowsToResult", "")))
     run("j.kjb", kjb(("TRANS", child("t.ktr")), ("EVAL", tags(script=script))), status=status)
+
+
+@pytest.mark.parametrize("amount", ["${UNSET}", "soon", "-1", "0.5", "3000000000"])
+def test_a_delay_that_is_no_whole_number_waits_no_hours(samovar, run, amount):
+    delay = "Delay", tags(timeout=amount, scaletime="hours")
+    brief = "Delay", tags(timeout=amount, scaletime="milliseconds")
+    samovar.write("t.ktr", ktr(grid("a"), delay, brief, output()))
+    wait = "DELAY", tags(maximumTimeout=amount, scaletime=2)
+    assert run("j.kjb", kjb(wait, ("TRANS", child("t.ktr")))) == "a\n"
+
+
+def leaves_rows(samovar, *rows):
+    columns = fields(*({"name": f"c{i}", "type": "String"} for i in range(len(rows[0]))))
+    lines = "".join(tags(line="".join(tags(item=cell) for cell in row)) for row in rows)
+    samovar.write("rows.ktr", ktr(("DataGrid", tags(fields=columns, data=lines)),
+                                  ("RowsToResult", "")))
+    return "TRANS", child("rows.ktr")
+
+
+@pytest.mark.parametrize("rows, left", [([("", ""), (" ", ".*"), ("out.txt", "")], None),
+                                        ([("out.txt",)], "kept")])
+def test_deleting_passes_over_rows_without_a_path_and_a_mask(samovar, run, rows, left):
+    samovar.write("out.txt", "kept")
+    delete = "DELETE_FILES", tags(arg_from_previous="Y")
+    assert run("j.kjb", kjb(leaves_rows(samovar, *rows), delete)) == left
+    assert (samovar.folder / "rows.ktr").exists()
+
+
+@pytest.mark.parametrize("masked, left", [("Y", "General;a.csv\n"), ("N", "")])
+def test_a_mask_unlists_only_files_that_exist(samovar, run, masked, left):
+    samovar.write("a.csv", "")
+    samovar.write("b.csv", "")
+    drop = "DELETE_RESULT_FILENAMES", tags(specify_wildcard=masked, wildcard=".*")
+    assert run("j.kjb", kjb(("ADD_RESULT_FILENAMES", files("a.csv", "b.csv")),
+                            ("DELETE_FILES", files("a.csv")), drop, listed(samovar))) == left
+
+
+def copying(*pairs, **settings):
+    listed = ({"source_filefolder": path, "destination_filefolder": to} for path, to in pairs)
+    return "COPY_FILES", tags(create_destination_folder="Y", fields=fields(*listed), **settings)
+
+
+def test_copies_are_made_in_turn_and_outlast_a_missing_source(samovar, run):
+    samovar.write("a/out.txt", "text")
+    (samovar.folder / "empty").mkdir()
+    copy = copying(("absent", "x"), ("a", "b"), ("b", "."), ("empty", "made"))
+    assert run("j.kjb", kjb(copy), status=1) == "text"
+    assert (samovar.folder / "made").is_dir() and not (samovar.folder / "x").exists()
+
+
+def test_copying_passes_over_rows_that_lack_a_path(samovar, run):
+    (samovar.folder / "a/hollow").mkdir(parents=True)
+    rows = leaves_rows(samovar, ("", "x", ""), ("a", "", ""), ("a", "b", ""))
+    run("j.kjb", kjb(rows, copying(arg_from_previous="Y", include_subfolders="Y",
+                                   copy_empty_folders="Y")))
+    assert (samovar.folder / "b/hollow").is_dir() and not (samovar.folder / "x").exists()
+
+
+def test_a_copy_is_never_silently_left_out(samovar, run):
+    samovar.write("a/f", "new")
+    samovar.write("out.txt", "old")
+    run("j.kjb", kjb(copying(("a", "b"), destination_is_a_file="Y")))
+    assert samovar.read("b/f") == "new"
+    assert run("j.kjb", kjb(copying(("a/f", "out.txt"), overwrite_files="Y")), status=1) == "old"

@@ -1,5 +1,7 @@
 """Small steps. Expected rows follow each one's `processRow` in Kettle 9's source."""
 
+from xml.sax.saxutils import escape
+
 import pytest
 
 from support.kettle import child, fields, grid, ktr, output, tags
@@ -145,3 +147,90 @@ def test_an_old_workbook(run, samovar):
     assert (samovar.folder / "book.xls").read_bytes().startswith(b"\xd0\xcf\x11\xe0")
     samovar.write("p.yml", "steps: [read: book.xls, write: '-']")
     assert samovar.run("run", "p.yml").stdout == "v\na\né\n"
+
+
+def test_widths_in_bytes_are_refused_in_utf16(samovar):
+    (samovar.folder / "in.txt").write_bytes("abcd\n".encode("UTF-16LE"))
+    reader = "FixedInput", tags(filename="in.txt", line_feed="Y", encoding="UTF-16LE",
+                                fields=fields({"name": "s", "type": "String", "width": 4}))
+    samovar.write("t.ktr", ktr(reader, output()))
+    said = samovar.run("pan", "-file=t.ktr", status=1).stderr
+    assert "widths in bytes are not supported in UTF-16LE" in said
+
+
+def test_random_values_start_a_row_only_when_no_hop_leads_to_them(run):
+    random = "RandomValue", tags(fields=fields({"name": "r", "type": "random integer"}))
+    assert len(run("t.ktr", ktr(random, output())).split()) == 1
+    switch = "SwitchCase", tags(fieldname="v", case_value_type="String", default_target_step="s3")
+    steps = grid("a"), switch, ("Dummy", ""), random, output()
+    assert run("t.ktr", ktr(*steps, hops=[(1, 2), (2, 3), (2, 4), (4, 5)])) == ""
+
+
+@pytest.mark.parametrize("size, file, names", [
+    (2, tags(name="o", extention="a.js"), ["o_0.a.js", "o_1.a.js"]),
+    (2, tags(name="o.x"), ["o.x_0", "o.x_1"]),
+    (2, tags(name="o", extention="${END}"), ["o_0.js", "o_1.js"]),
+    (0, tags(name="o"), ["o"]), ("", tags(name="o"), ["o_0"]),
+    ("${NONE}", tags(name="o"), ["o_0"])])
+def test_json_files_are_numbered(run, samovar, size, file, names):
+    writer = "JsonOutput", tags(operation_type="writetofile", jsonBloc="d", nrRowsInBloc=size,
+                                file=file, fields=fields({"name": "v", "element": "v"}))
+    run("t.ktr", ktr(grid("a", "b", "c"), writer, params={"END": "js", "NONE": 0}))
+    assert sorted(path.name for path in samovar.folder.glob("o*")) == names
+    assert samovar.read(names[-1]).endswith('{"v":"c"}]}')
+
+
+@pytest.mark.parametrize("field, runs", [("v", "a\nb\na\n"), ("", "a\n")])
+def test_a_negative_group_size_counts_as_none(run, samovar, field, runs):
+    rows = "RowsFromResult", tags(fields=fields({"name": "v", "type": "String"}))
+    first = "SampleRows", tags(linesrange="1")
+    samovar.write("c.ktr", ktr(rows, first, output(append="Y")))
+    executor = "TransExecutor", child("c.ktr", tags(group_size=-1, group_field=field))
+    assert run("t.ktr", ktr(grid("a", "a", "b", "a"), executor)) == runs
+
+
+def test_a_simple_mapping_heeds_no_step_names_or_absent_fields(run, samovar):
+    samovar.write("m.ktr", ktr(("MappingInput", ""), ("MappingOutput", "")))
+    names = tags(input_step="gone", output_step="gone")
+    into = names + tags(connector=tags(parent="absent", child="inner"))
+    mapping = "SimpleMapping", child("m.ktr", tags(mappings=tags(
+        input=tags(mapping=into), output=tags(mapping=names))))
+    flow = ktr(grid("a"), mapping, output())
+    assert run("t.ktr", flow) == "a\n"
+    samovar.write("m.ktr", ktr(("MappingInput", ""), ("Dummy", "")))
+    assert "one MappingOutput" in samovar.run("pan", "-file=t.ktr", status=3).stderr
+
+
+def test_the_attribute_of_an_omitted_element_goes_to_the_root(run):
+    columns = fields(*({"name": name, "type": "String"} for name in "eab"))
+    lines = "".join(tags(line="".join(tags(item=cell) for cell in row))
+                    for row in [("x", 1, 2), ("", 1, 2), ("", 1, "")])
+    members = fields({"name": "e"}, {"name": "a", "element": "k", "attribute": "Y"},
+                     {"name": "b", "element": "k", "attribute": "Y", "attributeParentName": "e"})
+    element = "AddXML", tags(valueName="x", xml_repeat_element="r", fields=members,
+                             file=tags(omitXMLheader="Y", omitNullValues="Y"))
+    flow = ktr(("DataGrid", tags(fields=columns, data=lines)), element, keep("x"), output())
+    assert run("t.ktr", flow) == '<r k="1"><e k="2">x</e></r>\n<r k="2"/>\n<r k="1"/>\n'
+
+
+def joining(document, path, *elements, **settings):
+    join = "XMLJoin", tags(valueXMLField="all", targetXMLstep="s2", targetXMLfield="outer",
+                           sourceXMLstep="s1", sourceXMLfield="v", targetXPath=path,
+                           omitXMLHeader="Y", **settings)
+    return ktr(grid(*map(escape, elements)), grid(escape(document), name="outer"), join,
+               keep("all"), output(), hops=[(1, 3), (2, 3), (3, 4), (4, 5)])
+
+
+def test_a_join_keeps_what_stands_around_the_root(run):
+    assert run("t.ktr", joining("<?p q?><r/><!--c-->", "/r", "<i/>")) == (
+        "<?p q?><r><i/></r><!--c-->\n")
+
+
+def test_a_join_needs_its_target_even_with_no_elements(run):
+    assert run("t.ktr", joining("<r/>", "/absent"), status=1) is None
+
+
+def test_a_complex_join_looks_anew_for_each_element(run):
+    flow = joining("<r><s/><s/></r>", "//s[not(i)]", "<i/>", "<i/>", complexJoin="Y",
+                   joinCompareField="v")
+    assert run("t.ktr", flow) == "<r><s><i/></s><s><i/></s></r>\n"

@@ -3,7 +3,7 @@ and that of Kaltura's plugin for its lookup."""
 
 import pytest
 
-from support.kettle import connection, fields, ktr, output, tags
+from support.kettle import connection, fields, kjb, ktr, output, tags
 
 
 @pytest.fixture
@@ -69,3 +69,47 @@ def test_bulk_loaders(server, load, kind, settings, kept):
     mapping = tags(table="t", mapping=tags(stream_name="s", field_name="v"))
     assert load(kind, settings + mapping, ("a", 'x"\\y')) == ['a;x"\\y']
     assert server.sql("select replace(s, chr(92), '/') from t order by 1") == kept + [('x"/y',)]
+
+
+def test_the_oracle_loader_spares_a_table_that_it_should_not_load(server, samovar, load):
+    server.sql("create table t (s varchar(5)); insert into t values ('old')")
+    mapping = tags(table="t", mapping=tags(stream_name="s", field_name="v"))
+    assert load("OraBulkLoader", tags(load_action="TRUNCATE") + mapping) == []
+    with pytest.raises(pytest.fail.Exception, match="must be empty"):
+        load("OraBulkLoader", tags(load_action="INSERT") + mapping, ("a", "new"))
+    assert server.sql("select * from t") == [("old",)]
+    server.sql("delete from t")
+    load("OraBulkLoader", tags(load_action="INSERT") + mapping, ("a", "new"))
+    assert server.sql("select * from t") == [("new",)]
+
+
+def test_the_oracle_loader_masks_only_dates(postgres, samovar):
+    postgres.sql("create table t (d timestamp, t timestamp, s text, n int)")
+    time, mask = "2024-01-31 10:20:30", "yyyy-MM-dd HH:mm:ss"
+    columns = fields({"name": "d", "type": "Date", "format": mask},
+                     {"name": "t", "type": "Timestamp", "format": mask},
+                     {"name": "s", "type": "String"}, {"name": "n", "type": "Integer"})
+    line = "".join(tags(item=value) for value in [time, time, "text", 7])
+    masks = fields(*({"stream_name": name, "date_mask": "DATE"} for name in "dtsn"), tag="mapping")
+    samovar.write("t.ktr", ktr(("DataGrid", tags(fields=columns, data=tags(line=line))),
+                               ("OraBulkLoader", tags(connection="db", table="t") + masks),
+                               extra=connection(postgres)))
+    samovar.run("pan", "-file=t.ktr")
+    assert postgres.sql("select * from t") == [("2024-01-31 00:00:00", time, "text", "7")]
+
+
+def test_truncated_tables_may_have_awkward_names(server, samovar):
+    quote = "`" if server.kind == "mysql" else '"'
+    names = [quote + name + quote for name in ["order", "two words", "plain"]]
+    for name in names:
+        server.sql(f"create table {name} (n int); insert into {name} values (1)")
+
+    def truncate(*tables, status=0):
+        entry = "TRUNCATE_TABLES", tags(connection="db",
+                                        fields=fields(*({"name": name} for name in tables)))
+        job = kjb(entry, params={"T": "two words"})
+        samovar.write("j.kjb", job.replace("<entries>", connection(server) + "<entries>"))
+        samovar.run("kitchen", "-file=j.kjb", status=status)
+        return [len(server.sql(f"select * from {name}")) for name in names]
+    assert truncate() == truncate("order", "absent", status=1) == [1, 1, 1]
+    assert truncate("order", "", "${T}", names[2]) == [0, 0, 0]

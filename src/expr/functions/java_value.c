@@ -126,6 +126,15 @@ bind_number(Binder *binder, Expr *call, Error *err)
     return OK;
 }
 
+static Status
+bind_day(Binder *binder, Expr *call, Error *err)
+{
+    if (type_of(call, 0) == JAVA_DATE)
+        return function_rewrite(binder, call, "java_text(java_format($1, 'yyyy-MM-dd'))", err);
+    function_replace(call, call->args[0]);
+    return OK;
+}
+
 enum { AS_KETTLE, AS_JAVA };
 
 static Status
@@ -294,6 +303,8 @@ static const Function functions[] = {
      .bind = bind_number},
     {"java_date", "value any -> any", "As a `Date` in the local time zone.",
      .rewrite = "java_bare(java_cast($1, 'Date'))"},
+    {"java_day", "value any -> any", "A `Date` as the text of its day; any other value as it is.",
+     .bind = bind_day},
     {"java_plain", "value any -> text",
      "As text, with no pattern for an `Integer`, `Number` or `Date`.", .bind = bind_spelling,
      .variant = AS_KETTLE},

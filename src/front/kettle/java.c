@@ -243,9 +243,11 @@ static const char *
 parse_number(Source *source, const char *digits)
 {
     char suffix = source->rest.len ? char_lower(source->rest.ptr[0]) : '\0';
-    if (suffix == 'l' || suffix == 'd' || suffix == 'f')
+    if (suffix == 'f')
+        return source_fail(source, "computing with a float needs real Java");
+    if (suffix == 'l' || suffix == 'd')
         source->rest = str_slice(source->rest, 1, source->rest.len);
-    if (strpbrk(digits, ".eE") || suffix == 'd' || suffix == 'f')
+    if (strpbrk(digits, ".eE") || suffix == 'd')
         return KETTLE_FILL(source->step, "'$1'::double", digits);
     if (digits[0] == '0' && (digits[1] || suffix == 'x'))
         return source_fail(source, "write numbers in decimal");
@@ -336,7 +338,6 @@ take_prefix(Source *source)
     static const char *const casts[][2] = {{"int", "trunc(java_unbox($1))::int"},
                                            {"long", "trunc(java_unbox($1))::int"},
                                            {"double", "java_unbox($1)::double"},
-                                           {"float", "java_unbox($1)::double"},
                                            {"String", "$1"},
                                            {"Long", "$1"},
                                            {"Double", "$1"},

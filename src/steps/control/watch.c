@@ -2,10 +2,11 @@
 #include "base/log.h"
 #include "base/process.h"
 #include "data/cast.h"
+#include "data/number.h"
 #include "engine/step.h"
 
 typedef struct {
-    const char *message;
+    const char *message, *times;
     TextList columns;
     int64_t rows, allow, milliseconds, seconds;
     bool important;
@@ -35,6 +36,8 @@ static const Option fail_options[] = {
 static const Option wait_options[] = {
     {OPTION(WatchConfig, milliseconds, OPT_INT), .max = INT32_MAX, .help = "How long."},
     {OPTION(WatchConfig, seconds, OPT_INT), .max = INT32_MAX, .help = "The same, in seconds."},
+    {OPTION(WatchConfig, times, OPT_TEXT), .fallback = "1",
+     .help = "Waits that long so many times over; not at all if this is no whole number."},
     {0},
 };
 
@@ -111,8 +114,13 @@ wait_push(Task *task, Batch *batch, Error *err)
 {
     const WatchConfig *config = task->step->config;
     TRY(task_wait_turn(task, err));
-    for (size_t row = 0; row < batch->rows; row++)
-        TRY(process_sleep_ms(config->milliseconds + config->seconds * 1000, err));
+    int64_t times = 0, wait_ms = 0;
+    if (!int_parse(str_of(config->times), &times) || times > INT32_MAX)
+        times = 0;
+    if (__builtin_mul_overflow(config->milliseconds + config->seconds * 1000, times, &wait_ms))
+        return error_set(err, ERR_USAGE, "the wait is too long");
+    for (size_t row = 0; wait_ms > 0 && row < batch->rows; row++)
+        TRY(process_sleep_ms(wait_ms, err));
     task_emit(task, PORT_MAIN, batch);
     return OK;
 }

@@ -4,6 +4,7 @@
 
 typedef struct {
     const char *sql, *file, *lock;
+    TextList truncate;
     Access access;
     CountColumns counts;
     bool whole, expand;
@@ -27,6 +28,8 @@ static const Option execute_options[] = {
     {OPTION(ExecuteConfig, lock, OPT_TEXT),
      .help =
          "A name that only one run at a time holds in this database, from now until it commits."},
+    {OPTION(ExecuteConfig, truncate, OPT_TEXT), .list = true,
+     .help = "Tables to empty first with TRUNCATE, which some databases commit at once."},
     {OPTION_GROUP(ExecuteConfig, access, access_options)},
     {0},
 };
@@ -58,7 +61,8 @@ bind_script(Step *step, Error *err)
 {
     const ExecuteConfig *config = step->config;
     ExecuteState *state = step->state;
-    if (config->sql ? config->file != NULL : !config->file && !config->lock)
+    if (config->sql ? config->file != NULL
+                    : !config->file && !config->lock && !config->truncate.count)
         return error_set(err, ERR_USAGE, "give either 'sql' or 'file'");
     TRY(session_bind(step, config->access.connection, true, &state->session, err));
     const char *script = config->sql ? config->sql : "";
@@ -89,6 +93,26 @@ execute_push(Task *task, Batch *batch, Error *err)
 }
 
 static Status
+truncate_tables(Step *step, Arena *arena, Db *db, Error *err)
+{
+    const ExecuteConfig *config = step->config;
+    ExecuteState *state = step->state;
+    TextList statements = {0};
+    for (int i = 0; i < config->truncate.count; i++) {
+        DbName name;
+        DbTable *table;
+        if (!*config->truncate.items[i])
+            continue;
+        TRY(db_name_parse(arena, config->truncate.items[i], &name, err));
+        TRY(table_require(db, arena, name, &table, err));
+        *LIST_ADD(arena, &statements) =
+            arena_printf(arena, "%s %s", db_is(db, DB_SQLITE) ? "DELETE FROM" : "TRUNCATE TABLE",
+                         db_quoted_table(db, arena, table->name));
+    }
+    return script_run(&config->access, db, &statements, &state->counts, err);
+}
+
+static Status
 execute_once(Step *step, Error *err)
 {
     const ExecuteConfig *config = step->config;
@@ -100,6 +124,10 @@ execute_once(Step *step, Error *err)
     TRY(session_db(state->session, &db, err));
     if (config->lock)
         TRY(db_take_named_lock(db, config->lock, err));
+    Arena scratch = {0};
+    Status st = truncate_tables(step, &scratch, db, err);
+    arena_free(&scratch);
+    TRY(st);
     TRY(script_run(&config->access, db, &state->statements, &state->counts, err));
     for (int kind = 0; kind < COUNT_READ; kind++)
         step->counters.rows_written += state->counts.rows[kind];

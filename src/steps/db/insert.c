@@ -10,7 +10,7 @@ typedef struct {
     AssignmentList columns;
     TextList except;
     const char *table_from, *key_as;
-    bool truncate, restart_keys, one_by_one;
+    bool truncate, restart_keys, one_by_one, require_empty, needs_rows;
 } InsertConfig;
 
 typedef struct {
@@ -44,6 +44,8 @@ static const Option insert_options[] = {
     {OPTION(InsertConfig, truncate, OPT_BOOL), .help = "Empty the table first."},
     {OPTION(InsertConfig, restart_keys, OPT_BOOL),
      .help = "With `truncate` on MySQL, number the rows from 1, as its TRUNCATE would."},
+    {OPTION(InsertConfig, require_empty, OPT_BOOL), .help = "Fail if the table has rows already."},
+    {OPTION(InsertConfig, needs_rows, OPT_BOOL), .help = "Leave the table alone if no row comes."},
     {OPTION(InsertConfig, one_by_one, OPT_BOOL), .help = "Send a statement for each row."},
     {0},
 };
@@ -112,6 +114,18 @@ choose_key_source(const InsertConfig *config, InserterSpec *spec, Error *err)
                : error_set(err, ERR_RUN, "table %s makes no keys", spec->table->name.name);
 }
 
+static Status
+require_empty(Db *db, Arena *arena, DbName name, Error *err)
+{
+    int64_t rows = 0;
+    const char *sql =
+        arena_printf(arena, "SELECT COUNT(*) FROM %s", db_quoted_table(db, arena, name));
+    TRY(db_query_ints(db, arena, sql, 1, &rows, err));
+    return rows ? error_set(err, ERR_RUN, "table %s must be empty for this load, but has rows",
+                            name.name)
+                : OK;
+}
+
 /* `step` may be a copy that has another arena. */
 static Status
 open_target(Step *step, DbName name, Error *err)
@@ -122,6 +136,8 @@ open_target(Step *step, DbName name, Error *err)
     TRY(table_require(state->db, step->arena, name, &target->table, err));
     if (config->truncate)
         TRY(db_truncate(state->db, target->table->name, err));
+    if (config->require_empty)
+        TRY(require_empty(state->db, step->arena, target->table->name, err));
     InserterSpec spec = {.db = state->db,
                          .table = target->table,
                          .keys = KEYS_NONE,
@@ -148,7 +164,7 @@ insert_open(Step *step, Error *err)
     const InsertConfig *config = step->config;
     InsertState *state = step->state;
     TRY(session_db(state->session, &state->db, err));
-    if (state->table_from)
+    if (state->table_from || config->needs_rows)
         return OK;
     TRY(open_target(step, state->name, err));
     const Inserter *inserter = &state->targets.items[0]->inserter;
@@ -253,9 +269,18 @@ insert_by_name(Task *task, Batch *batch, Error *err)
 static Status
 insert_push(Task *task, Batch *batch, Error *err)
 {
-    const InsertState *state = task->step->state;
+    const InsertConfig *config = task->step->config;
+    InsertState *state = task->step->state;
     if (state->table_from)
         return insert_by_name(task, batch, err);
+    if (config->needs_rows) {
+        TRY(task_wait_turn(task, err));
+        if (!batch->rows)
+            return OK;
+        Step apart = {.config = task->step->config, .state = state, .arena = &state->arena};
+        if (!state->targets.count)
+            TRY(open_target(&apart, state->name, err));
+    }
     Target *target = state->targets.items[0];
     if (!state->stream)
         return insert_into(task, target, batch, err);

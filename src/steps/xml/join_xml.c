@@ -91,6 +91,29 @@ drop_empty_children(xmlNode *parent)
     }
 }
 
+/* Whether adding an element may change what the path finds for the same key. */
+static bool
+looks_at_contents(const char *path)
+{
+    return strstr(path, "last(") || strstr(path, "not(") || strstr(path, "count(");
+}
+
+static Status
+find_parent(const JoinXmlConfig *config, Arena *scratch, xmlXPathContext *context,
+            xmlXPathCompExpr *path, const char *key, xmlNode **parent, Error *err)
+{
+    libxml.xmlXPathRegisterVariable(context, (const xmlChar *)"key",
+                                    libxml.xmlXPathNewString((const xmlChar *)key));
+    if (config->key_is_path)
+        TRY(xpath_compile(scratch, context, key, &path, err));
+    xmlXPathObject *found = xpath_eval(scratch, context, path, (xmlNode *)context->doc);
+    *parent = xpath_node_count(found) ? found->nodesetval->nodeTab[0] : NULL;
+    if (*parent && (*parent)->type == XML_ELEMENT_NODE)
+        return OK;
+    return error_set(err, ERR_ROW, "%s finds no element (the key is '%s')",
+                     config->key_is_path ? "the key" : config->into, key);
+}
+
 static Status
 join(Task *task, Arena *scratch, Str text, Str *joined, Error *err)
 {
@@ -103,21 +126,15 @@ join(Task *task, Arena *scratch, Str text, Str *joined, Error *err)
     TRY(xml_parse(scratch, (XmlText){text, "UTF-8", budget}, NULL, &document, err));
     xmlXPathContext *context = xpath_context(scratch, document, true);
     TRY(xpath_compile(scratch, context, config->into, &path, err));
+    if (!config->key)
+        TRY(find_parent(config, scratch, context, path, "", &parent, err));
     for (int i = 0; i < state->elements.count; i++) {
         const Element *element = &state->elements.items[i];
         ArenaMark mark = arena_mark(scratch);
-        if (!i || !text_equal(element->key, element[-1].key)) {
-            libxml.xmlXPathRegisterVariable(
-                context, (const xmlChar *)"key",
-                libxml.xmlXPathNewString((const xmlChar *)element->key));
-            if (config->key_is_path)
-                TRY(xpath_compile(scratch, context, element->key, &path, err));
-            xmlXPathObject *found = xpath_eval(scratch, context, path, (xmlNode *)document);
-            parent = xpath_node_count(found) ? found->nodesetval->nodeTab[0] : NULL;
-        }
-        if (!parent || parent->type != XML_ELEMENT_NODE)
-            return error_set(err, ERR_ROW, "%s finds no element (the key is '%s')",
-                             config->key_is_path ? "the key" : config->into, element->key);
+        bool may_move =
+            config->key && looks_at_contents(config->key_is_path ? element->key : config->into);
+        if (!parent || may_move || (i && !text_equal(element->key, element[-1].key)))
+            TRY(find_parent(config, scratch, context, path, element->key, &parent, err));
         TRY(xml_parse(scratch, (XmlText){element->xml, "UTF-8", budget}, NULL, &part, err));
         libxml.xmlAddChild(parent,
                            libxml.xmlDocCopyNode(libxml.xmlDocGetRootElement(part), document, 1));
@@ -126,10 +143,13 @@ join(Task *task, Arena *scratch, Str text, Str *joined, Error *err)
     xmlNode *root = libxml.xmlDocGetRootElement(document);
     if (config->drop_empty)
         drop_empty_children(root);
-    *joined = xml_markup(task->arena, root);
+    Buf out = {0};
     if (config->declare)
-        *joined = str_of(arena_printf(task->arena, "<?xml version=\"1.0\" encoding=\"%s\"?>%.*s",
-                                      config->declare, STR_ARG(*joined)));
+        buf_printf(&out, "<?xml version=\"1.0\" encoding=\"%s\"?>", config->declare);
+    for (xmlNode *node = document->children; node; node = node->next)
+        if (node->type != XML_DTD_NODE)
+            buf_add_str(&out, xml_markup(scratch, node));
+    *joined = str_of(buf_finish(&out, task->arena));
     return OK;
 }
 

@@ -14,6 +14,7 @@ typedef struct {
     SpeltList members;
     IntList attributes; /* members, in the order of writing */
     int *owners;        /* of each attribute: a member, or -1 for the row */
+    int *namesakes;     /* of each attribute: the next one of its name, or 0 */
     Str opening;
     FileSink *sink;
 } XmlWriter;
@@ -98,6 +99,7 @@ bind_members(Step *step, Error *err)
         escape_names(step, &writer->members);
     const Spelt *members = writer->members.items;
     writer->owners = NEW_ARRAY(step->arena, int, writer->members.count);
+    writer->namesakes = NEW_ARRAY(step->arena, int, writer->members.count);
     for (int i = 0; i < writer->members.count; i++) {
         TRY(check_name(members[i].spec.as, err));
         if (!members[i].spec.attribute)
@@ -108,10 +110,10 @@ bind_members(Step *step, Error *err)
                 text_equal(members[other].spec.as, members[i].spec.attribute_of) &&
                 !text_equal(members[other].spec.as, config->row))
                 writer->owners[i] = other;
-        for (int other = 0; other < i; other++) /* the later one of a name stands */
-            if (members[other].spec.attribute && writer->owners[other] == writer->owners[i] &&
+        for (int other = 0; other < i; other++)
+            if (members[other].spec.attribute && !writer->namesakes[other] &&
                 text_equal(members[other].spec.as, members[i].spec.as))
-                writer->owners[other] = -2;
+                writer->namesakes[other] = i;
         int *at = LIST_ADD(step->arena, &writer->attributes);
         for (; config->sort_attributes && at > writer->attributes.items &&
                strcmp(members[at[-1]].spec.as, members[i].spec.as) > 0;
@@ -152,6 +154,27 @@ add_text(const Row *row, int member, Str text, bool in_attribute)
                        "'%s' has a control character, which XML cannot hold", SHOW(text));
 }
 
+/* The attribute of an element that is left out goes to the row's. */
+static bool
+is_set_on(const Row *row, int attribute, int element)
+{
+    int owner = ((const XmlWriter *)row->task->step->state)->owners[attribute];
+    if (owner != element && (element >= 0 || text_of(row, owner).ptr))
+        return false;
+    return text_of(row, attribute).ptr;
+}
+
+/* Of an element's attributes with one name, the last stands. */
+static bool
+stands_on(const Row *row, int attribute, int element)
+{
+    const int *namesakes = ((const XmlWriter *)row->task->step->state)->namesakes;
+    for (int later = namesakes[attribute]; later; later = namesakes[later])
+        if (is_set_on(row, later, element))
+            return false;
+    return is_set_on(row, attribute, element);
+}
+
 /* Gives where the content starts. */
 static size_t
 open_element(const Row *row, const char *name, int owner)
@@ -161,7 +184,7 @@ open_element(const Row *row, const char *name, int owner)
     buf_add_text(row->out, name);
     for (int i = 0; i < writer->attributes.count; i++) {
         int member = writer->attributes.items[i];
-        if (writer->owners[member] != owner || !text_of(row, member).ptr)
+        if (!stands_on(row, member, owner))
             continue;
         buf_add_char(row->out, ' ');
         buf_add_text(row->out, writer->members.items[member].spec.as);

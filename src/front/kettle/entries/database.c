@@ -116,13 +116,14 @@ kettle_entry_truncate_tables(KettleEntry *entry)
 {
     KettleConnection connection = connection_at(entry, entry->settings, "connection");
     SettingList tables = setting_list(entry->settings, "fields/field");
-    Buf sql = {0};
+    Node *execute = kettle_pipeline_add(entry, kettle_pipeline(entry), "execute", "");
+    Node *names = node_add(execute, "truncate", NODE_LIST);
     for (int i = 0; i < tables.count; i++)
-        buf_printf(&sql, "%s %s;\n",
-                   connection.family == DB_SQLITE ? "DELETE FROM" : "TRUNCATE TABLE",
-                   table_at(entry, &connection, tables.items[i], "name"));
-    Node *execute = kettle_pipeline_add(entry, kettle_pipeline(entry), "execute",
-                                        buf_finish(&sql, entry->arena));
+        if (setting_text(tables.items[i], "name"))
+            node_add_text(names, NULL,
+                          kettle_table_name(entry->arena, &connection,
+                                            table_at(entry, &connection, tables.items[i], "name")));
+    setting_ignore(entry->settings, "fields");
     node_add_text(execute, "connection", connection.url);
 }
 

@@ -48,7 +48,10 @@ select_fields(KettleEntry *entry, const char *type, const char *path_tag, const 
     Node *list = kettle_list_action(entry, type);
     SettingList fields = setting_list(entry->settings, "fields/field");
     if (kettle_entry_is_on(entry, "arg_from_previous")) {
-        add_source(list, "${row.1}", to_tag ? "${row.2}" : NULL, to_tag ? "${row.3}" : "${row.2}");
+        add_source(list, "${row.1?}", to_tag ? "${row.2?}" : NULL,
+                   to_tag                             ? "${row.3}"
+                   : text_equal(type, "delete_files") ? "${row.2?}"
+                                                      : "${row.2}");
         node_add_bool(entry->node, "for_each_row", true);
         fields.count = 0;
     }
@@ -186,6 +189,9 @@ void
 kettle_entry_delete_files(KettleEntry *entry)
 {
     select_fields(entry, "delete_files", "name", NULL, "filemask");
+    node_add_bool(entry->node, "skip_empty", true);
+    if (kettle_entry_is_on(entry, "arg_from_previous"))
+        node_add_int(entry->node, "min_columns", 2);
 }
 
 void
@@ -210,6 +216,7 @@ lower_transfer(KettleEntry *entry, const char *type, const char *if_exists, cons
     add_switch(entry, "to_file", "destination_is_a_file");
     add_switch(entry, "empty_folders", empty_tag);
     add_switch(entry, "list", "add_result_filesname");
+    add_switch(entry, "skip_empty", "arg_from_previous");
     setting_ignore(entry->settings, "create_destination_folder");
 }
 
@@ -219,6 +226,8 @@ kettle_entry_copy_files(KettleEntry *entry)
     lower_transfer(
         entry, kettle_entry_is_on(entry, "remove_source_files") ? "move_files" : "copy_files",
         kettle_entry_is_on(entry, "overwrite_files") ? "replace" : "skip", "copy_empty_folders");
+    add_switch(entry, "make_target", "create_destination_folder");
+    node_add_bool(entry->node, "one_by_one", true);
 }
 
 void
@@ -334,6 +343,7 @@ void
 kettle_entry_delete_result_files(KettleEntry *entry)
 {
     add_wildcards(entry, kettle_action(entry, "unlist_files", NULL));
+    add_switch(entry, "keep_missing", "specify_wildcard");
 }
 
 void

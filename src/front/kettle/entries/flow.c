@@ -86,6 +86,7 @@ kettle_entry_delay(KettleEntry *entry)
     const char *amount = kettle_entry_template(entry, "maximumTimeout");
     int64_t scale = setting_int(entry->settings, "scaletime", 0);
     Node *node = kettle_action(entry, "wait", amount ? amount : "0");
+    node_add_bool(node, "whole_or_none", true);
     if (scale)
         node_add_text(node, "unit", scale == 1 ? "minutes" : "hours");
 }

@@ -142,12 +142,10 @@ kettle_lower_delay(KettleStep *step)
     const char *amount = kettle_get_template(step, step->settings, "timeout");
     const char *scale = setting_text_or(step->settings, "scaletime", "seconds");
     int64_t seconds = text_equal(scale, "minutes") ? 60 : text_equal(scale, "hours") ? 3600 : 1;
-    Node *added = kettle_add(step, "wait", text_equal(scale, "milliseconds") ? amount : NULL);
-    if (seconds > 1)
-        node_add_int(added, "seconds",
-                     seconds * (int)kettle_number(step->file, step->settings, "timeout", 0));
-    else if (!text_equal(scale, "milliseconds"))
-        node_add_text(added, "seconds", amount);
+    Node *added = kettle_add(step, "wait", text_equal(scale, "milliseconds") ? "1" : NULL);
+    if (!text_equal(scale, "milliseconds"))
+        node_add_int(added, "seconds", seconds);
+    node_add_text(added, "times", amount ? amount : "0");
     node_add_bool(added, "row_by_row", true);
 }
 

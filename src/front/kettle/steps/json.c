@@ -51,7 +51,9 @@ kettle_lower_json_output(KettleStep *step)
         setting_ignore(settings, "file encoding");
         return;
     }
-    const char *path = kettle_markup_path(step, rows > 0 ? "_{}" : NULL);
+    /* The name has a number unless the size, as it is written, is a number below 1. */
+    bool numbered = setting_int(settings, "nrRowsInBloc", 1) > 0;
+    const char *path = kettle_markup_path(step, rows > 0 ? "_{}" : numbered ? "_0" : NULL);
     bool splits = rows > 0 && !text_equal(path, "-");
     Node *writer = kettle_add(step, "write_text", path);
     node_add_text(node_add(writer, "columns", NODE_LIST), NULL, name);

@@ -17,6 +17,7 @@ typedef struct {
 struct KettleMapping {
     LIST(Inlet) inlets;
     int depth;
+    bool is_simple;
 };
 
 /* Renames by the connectors of a definition, from one tag to the other. */
@@ -39,11 +40,17 @@ renamed(KettleStep *step, const char *reference, const Setting *definition, cons
     return added ? kettle_reference(step, added, NULL) : reference;
 }
 
-/* A step that the definition names is used, whatever its "main path" says. */
 static bool
-is_main_path(const Setting *definition, const char *own_tag)
+is_simple(const KettleStep *step)
 {
-    return !setting_text(definition, own_tag);
+    return text_equal(step->type, "SimpleMapping");
+}
+
+/* Mapping uses a step that the definition names, whatever its "main path" says. */
+static bool
+is_main_path(const KettleStep *step, const Setting *definition, const char *own_tag)
+{
+    return is_simple(step) || !setting_text(definition, own_tag);
 }
 
 static void
@@ -51,7 +58,7 @@ read_inlets(KettleStep *step, KettleMapping *mapping)
 {
     SettingList inputs = setting_list(step->settings, "mappings/input/mapping");
     for (int i = 0; i < inputs.count; i++)
-        if (!is_main_path(inputs.items[i], "input_step"))
+        if (!is_main_path(step, inputs.items[i], "input_step"))
             *LIST_ADD(step->arena, &mapping->inlets) =
                 (Inlet){inputs.items[i],
                         kettle_info_input(step, setting_text(inputs.items[i], "input_step"))};
@@ -60,7 +67,7 @@ read_inlets(KettleStep *step, KettleMapping *mapping)
     const char *rest = kettle_reference(step, kettle_add(step, "union", NULL), NULL);
     int before = mapping->inlets.count;
     for (int i = 0; i < inputs.count; i++)
-        if (is_main_path(inputs.items[i], "input_step"))
+        if (is_main_path(step, inputs.items[i], "input_step"))
             *LIST_ADD(step->arena, &mapping->inlets) = (Inlet){inputs.items[i], rest};
     if (mapping->inlets.count == before)
         *LIST_ADD(step->arena, &mapping->inlets) = (Inlet){NULL, rest};
@@ -94,8 +101,8 @@ kettle_lower_mapping_input(KettleStep *step)
     for (int i = 0; mapping && i < mapping->inlets.count; i++) {
         Inlet inlet = mapping->inlets.items[i];
         if (find_end(step->file, step->type, setting_text(inlet.definition, "output_step")) == step)
-            *LIST_ADD(step->arena, &references) =
-                renamed(step, inlet.reference, inlet.definition, "parent", "child", false);
+            *LIST_ADD(step->arena, &references) = renamed(step, inlet.reference, inlet.definition,
+                                                          "parent", "child", mapping->is_simple);
     }
     if (!references.count) { /* on its own, it stands for rows that only a caller knows */
         Node *added = kettle_add(step, mapping ? "values" : "previous_rows", NULL);
@@ -199,7 +206,7 @@ connect_outlets(KettleStep *step, const KettleFile *child, const KettleMapping *
     step->targets_are_plain = true;
     for (int i = 0; i < outputs.count; i++) {
         const char *reference = outlet(step, child, mapping, outputs.items[i]);
-        if (is_main_path(outputs.items[i], "output_step")) {
+        if (is_main_path(step, outputs.items[i], "output_step")) {
             main = main ? main : reference;
         } else if (reference) {
             kettle_send_to(step, setting_text(outputs.items[i], "output_step"), reference);
@@ -241,7 +248,8 @@ void
 kettle_lower_mapping(KettleStep *step)
 {
     KettleFile *file = step->file;
-    KettleMapping mapping = {.depth = file->mapping ? file->mapping->depth + 1 : 1};
+    KettleMapping mapping = {.depth = file->mapping ? file->mapping->depth + 1 : 1,
+                             .is_simple = is_simple(step)};
     const char *path = kettle_child_path(file, step->settings, ".ktr");
     Error err;
     if (!path || mapping.depth > LIMIT_PIPELINE_DEPTH || file->runaway) {
@@ -276,6 +284,9 @@ kettle_lower_mapping(KettleStep *step)
     }
     if (st != OK)
         return;
+    if (mapping.is_simple &&
+        !(find_end(&child, "MappingInput", NULL) && find_end(&child, "MappingOutput", NULL)))
+        kettle_refuse(step, "%s must have one MappingInput and one MappingOutput", path);
     adopt_steps(step, &child, given);
     connect_outlets(step, &child, &mapping);
     setting_ignore(step->settings, "mappings allow_multiple_input allow_multiple_output");

@@ -60,8 +60,11 @@ kettle_lower_table_output(KettleStep *step)
     kettle_errors_from(step, insert, batches ? "TOP0002" : "TOP001");
 }
 
+#define AS_DAY "java_text(java_format($1, 'yyyy-MM-dd'))"
+
+/* `as_day` is the pattern for a field that is set to load as DATE. */
 static void
-add_bulk_insert(KettleDbStep *db, bool truncates)
+add_bulk_insert(KettleDbStep *db, bool truncates, const char *as_day)
 {
     KettleStep *step = db->step;
     SettingList mappings = setting_list(step->settings, "mapping");
@@ -75,8 +78,7 @@ add_bulk_insert(KettleDbStep *db, bool truncates)
         const char *field = setting_text(mapping, "field_name") ? "field_name" : "stream_name";
         if (setting_is(mapping, "date_mask", "DATE"))
             kettle_db_assign(columns, kettle_db_column(db, mapping, "stream_name"),
-                             KETTLE_FILL(step, "java_text(java_format($1, 'yyyy-MM-dd'))",
-                                         kettle_column_at(step, mapping, field)));
+                             KETTLE_FILL(step, as_day, kettle_column_at(step, mapping, field)));
         else
             kettle_db_assign_field(db, columns, mapping, "stream_name", field);
         setting_ignore(mapping, "field_format_ok");
@@ -88,7 +90,7 @@ kettle_lower_pg_bulk_loader(KettleStep *step)
 {
     KettleDbStep db = kettle_db_begin(step);
     setting_ignore(step->settings, "PsqlPath delimiter enclosure stop_on_error");
-    add_bulk_insert(&db, setting_is(step->settings, "load_action", "TRUNCATE"));
+    add_bulk_insert(&db, setting_is(step->settings, "load_action", "TRUNCATE"), AS_DAY);
 }
 
 void
@@ -97,7 +99,7 @@ kettle_lower_mysql_bulk_loader(KettleStep *step)
     KettleDbStep db = kettle_db_begin(step);
     setting_ignore(step->settings,
                    "fifo_file_name encoding enclosure delimiter escape_char bulk_size local");
-    add_bulk_insert(&db, false);
+    add_bulk_insert(&db, false, AS_DAY);
     if (setting_is_on(step->settings, "ignore"))
         node_add_text(db.node, "on_error", "reject");
 }
@@ -112,8 +114,14 @@ kettle_lower_oracle_bulk_loader(KettleStep *step)
                              "fail_on_warning fail_on_error parallel alt_rec_term");
     if (setting_is(settings, "load_method", "MANUAL"))
         kettle_refuse(step, "writing files for a manual load is not supported");
-    add_bulk_insert(&db, setting_is(settings, "load_action", "TRUNCATE") ||
-                             setting_is(settings, "load_action", "REPLACE"));
+    bool truncates = setting_is(settings, "load_action", "TRUNCATE") ||
+                     setting_is(settings, "load_action", "REPLACE");
+    bool requires_empty = setting_is(settings, "load_action", "INSERT");
+    add_bulk_insert(&db, truncates, "java_day($1)");
+    if (requires_empty)
+        node_add_bool(db.node, "require_empty", true);
+    if (truncates || requires_empty)
+        node_add_bool(db.node, "needs_rows", true);
 }
 
 static KettleDbStep
