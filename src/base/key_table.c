@@ -297,6 +297,13 @@ key_table_reserve(KeyTable *table, size_t count)
         fill_slots(table);
 }
 
+void
+key_table_expect_searches(KeyTable *table)
+{
+    if (table->count && only_appends(table) && !take_places(table))
+        fill_slots(table);
+}
+
 /* ---- Finding and inserting ---- */
 
 /* For a table that only appends, whose keys are rising integers. */

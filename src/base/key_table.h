@@ -32,6 +32,8 @@ typedef struct {
 void key_table_free(KeyTable *table);
 /* Makes room for `count` keys in all, to save growing. */
 void key_table_reserve(KeyTable *table, size_t count);
+/* For a table that was seldom searched while its keys came in: makes find quick from now on. */
+void key_table_expect_searches(KeyTable *table);
 
 void key_table_find(const KeyTable *table, const Str *keys, size_t count, uint32_t *ids);
 /* Adds the keys that are new. A row is the first with its key exactly when its id is the next one

@@ -1,29 +1,26 @@
-/* Which rows of a merge's staging table have a key that the target lacks. In DuckDB, hashing the
- * keys here takes a fraction of the time of the grouping, the join and the sort that would tell. */
+/* Hashes the keys of a DuckDB table here, which takes a fraction of the time of the grouping or the
+ * join that would tell the same. */
 #pragma once
 
-#include "base/buf.h"
 #include "base/key_table.h"
 #include "db/table.h"
 
-typedef struct {
-    bool is_taken; /* and so no key is repeated, and the rest holds */
-    Buf is_new;    /* a byte for each staged row */
-    size_t new_count;
-} Census;
+/* Whether the table is DuckDB's, and its keys are equal just when their encodings are. */
+bool census_can_compare(const Db *db, const DbTable *table, const IntList *key);
+/* Whether that many keys, with those that are in `keys`, take only a small share of the memory. */
+bool census_fits(const Db *db, const KeyTable *keys, size_t count);
+/* Makes room for that many keys of those columns, where that spares the growing. */
+void census_reserve(const DbTable *table, const IntList *key, size_t count, KeyTable *keys);
+/* The same for each row of the table, if it is DuckDB's and they fit. */
+MUST_USE Status census_reserve_all(Db *db, const DbTable *table, const IntList *key, KeyTable *keys,
+                                   Error *err);
 
-/* `key` are columns of `staging`, whose last column is the rank. No census is taken if it would not
- * pay or fit, if only the database can compare the keys, or if one is repeated. */
-MUST_USE Status census_take(Db *db, const DbTable *staging, const IntList *key,
-                            const DbTable *target, Census *census, Error *err);
-/* Runs `head`, which is an INSERT ... SELECT ... FROM the staging table, on the new rows in their
- * order. */
-MUST_USE Status census_insert_new(Db *db, const Census *census, const char *head, Error *err);
-void census_free(Census *census);
+/* Takes encoded keys, and room for their ids. False ends the scan. */
+typedef bool CensusTaker(void *context, const Str *keys, size_t count, uint32_t *ids);
+/* `*is_complete` is false if it was ended, or if our types cannot hold some key. */
+MUST_USE Status census_scan(Db *db, const DbTable *table, const IntList *key, CensusTaker *take,
+                            void *context, bool *is_complete, Error *err);
 
 /* `*are_distinct` is false if a key of the table is repeated, or if only the database can tell. */
 MUST_USE Status census_check_distinct(Db *db, const DbTable *table, const IntList *key,
                                       bool *are_distinct, Error *err);
-/* Makes room for a key for each row of the table, if it is DuckDB's and they take only a small
- * share of the memory. That spares the growing. */
-MUST_USE Status census_reserve(Db *db, const DbTable *table, KeyTable *keys, Error *err);

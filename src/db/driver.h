@@ -37,6 +37,13 @@ struct DbQuery {
     int64_t changed_rows; /* and this */
 };
 
+/* Takes a load's rows in place of its driver, with hooks like the driver's. */
+typedef struct {
+    DbPacket *(*encode)(const DbLoad *load, Batch *rows);
+    Status (*send)(DbLoad *load, DbPacket *packet, Error *err);
+    void *context;
+} DbDiversion;
+
 struct DbLoad {
     Db *db;
     void *state; /* zeroed, of the driver's load_size, or whatever its load_open puts here */
@@ -45,7 +52,9 @@ struct DbLoad {
     const Schema *from;
     IntList columns;       /* of the table, one for each column of a batch */
     int64_t failed_origin; /* the driver sets it when it knows */
+    int64_t changed_rows;  /* by the statements of a redirected load */
     const struct Cast **casts;
+    DbDiversion diversion;
     bool unflushed;
     Status failure; /* once rows are lost, every later call fails with `error` */
     Error error;

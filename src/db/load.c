@@ -117,7 +117,10 @@ db_load_check(const DbLoad *load, Batch *batch, RowErrors *errors)
 DbPacket *
 db_load_encode(const DbLoad *load, Batch *rows)
 {
-    return rows->rows ? load->db->driver->load_encode(load, rows) : NULL;
+    if (!rows->rows)
+        return NULL;
+    return (load->diversion.encode ? load->diversion.encode : load->db->driver->load_encode)(load,
+                                                                                             rows);
 }
 
 /* Keeps a failure, which the load's owner must hear of even if another caller met it first. */
@@ -138,7 +141,9 @@ db_load_send(DbLoad *load, DbPacket *packet, Error *err)
 {
     db_lock(load->db);
     Status st = OK;
-    if (packet && load->failure == OK) {
+    if (packet && load->failure == OK && load->diversion.send) {
+        st = load->diversion.send(load, packet, err);
+    } else if (packet && load->failure == OK) {
         st = load->db->driver->load_send(load, packet, err);
         load->unflushed = true;
     }

@@ -6,6 +6,7 @@
 #include "data/cast.h"
 #include "db/census.h"
 #include "db/driver.h"
+#include "db/merge_held.h"
 #include "db/merge_rows.h"
 #include "db/phrase.h"
 
@@ -21,7 +22,7 @@ struct DbMerge {
     IntList loaded, updated; /* of the staging table's columns */
     const char *target_sql, *rank_sql;
     const char *part_sql; /* stands for the staging table while a refused row is sought */
-    Census census;
+    HeldRows *held;       /* if set, the staging table is yet to be made, and may never be */
     DbMergeCounts by_row; /* when there is no staging table */
 };
 
@@ -111,6 +112,18 @@ staging_shape(DbMerge *merge, DbTable *shape, Error *err)
     return OK;
 }
 
+/* Makes the table that `merge->staging` describes. */
+static Status
+create_staging(DbMerge *merge, Error *err)
+{
+    const DbTable *shape = merge->staging;
+    TRY(db_create_staging(merge->db, merge->arena, shape, &merge->staging, err));
+    /* So that the load's check names the row. */
+    for (int i = 0; i < shape->columns.count; i++)
+        merge->staging->columns.items[i].not_null = shape->columns.items[i].not_null;
+    return OK;
+}
+
 Status
 db_merge_open(Db *db, Arena *arena, const DbMergeSpec *spec, DbMerge **opened, Error *err)
 {
@@ -130,14 +143,17 @@ db_merge_open(Db *db, Arena *arena, const DbMergeSpec *spec, DbMerge **opened, E
         return row_merge_open(db, arena, &merge->spec, &merge->updated, &merge->by_row,
                               &merge->load, err);
 
-    DbTable shape = {.joined_on = merge->spec.key};
-    TRY(staging_shape(merge, &shape, err));
-    *LIST_ADD(arena, &shape.columns) = (DbColumn){.name = rank, .type = TYPE_OF(TYPE_INT)};
-    TRY(db_create_staging(db, arena, &shape, &merge->staging, err));
-    /* So that the load's check names the row. */
-    for (int i = 0; i < shape.columns.count; i++)
-        merge->staging->columns.items[i].not_null = shape.columns.items[i].not_null;
-    return db_load_open(db, merge->staging, &merge->numbered, &merge->load, err);
+    DbTable *shape = merge->staging = NEW(arena, DbTable);
+    *shape = (DbTable){spec->target->name, .joined_on = merge->spec.key};
+    TRY(staging_shape(merge, shape, err));
+    *LIST_ADD(arena, &shape->columns) = (DbColumn){.name = rank, .type = TYPE_OF(TYPE_INT)};
+    bool holds = !spec->assignments.count && !spec->delete_missing && !spec->delete_matching &&
+                 census_can_compare(db, shape, &merge->spec.key);
+    if (!holds)
+        TRY(create_staging(merge, err));
+    TRY(db_load_open(db, merge->staging, &merge->numbered, &merge->load, err));
+    merge->held = holds ? held_rows_new(merge->load) : NULL;
+    return OK;
 }
 
 DbLoad *
@@ -319,6 +335,16 @@ changed_condition(const DbMerge *merge)
     return buf_finish(&sql, merge->arena);
 }
 
+static void
+add_overwrites(const DbMerge *merge, Buf *sql)
+{
+    for (int i = 0; i < merge->updated.count; i++) {
+        const char *name = column_sql(merge, merge->updated.items[i]);
+        buf_printf(sql, "%s%s%s = s.%s", i ? ", " : " SET ",
+                   merge->db->driver->dialect.update_by_join ? "t." : "", name, name);
+    }
+}
+
 static const char *
 update_sql(const DbMerge *merge, const char *match)
 {
@@ -327,10 +353,7 @@ update_sql(const DbMerge *merge, const char *match)
     buf_printf(&sql, "UPDATE %s AS t", merge->target_sql);
     if (by_join)
         buf_printf(&sql, ", %s AS s", staging_sql(merge));
-    for (int i = 0; i < merge->updated.count; i++) {
-        const char *name = column_sql(merge, merge->updated.items[i]);
-        buf_printf(&sql, "%s%s%s = s.%s", i ? ", " : " SET ", by_join ? "t." : "", name, name);
-    }
+    add_overwrites(merge, &sql);
     if (!by_join)
         buf_printf(&sql, " FROM %s AS s", staging_sql(merge));
     buf_printf(&sql, " WHERE %s AND %s", match, changed_condition(merge));
@@ -481,14 +504,6 @@ make_change(DbMerge *merge, Change *change, const char *match, int64_t *changed,
 static Status
 insert_new(DbMerge *merge, const char *match, int64_t *inserted, Error *err)
 {
-    if (merge->census.is_taken) {
-        const char *head =
-            arena_printf(merge->arena, "INSERT INTO %s (%s) SELECT %s FROM %s AS s",
-                         merge->target_sql, column_list(merge, NULL, &merge->loaded),
-                         column_list(merge, "s", &merge->loaded), staging_sql(merge));
-        *inserted = (int64_t)merge->census.new_count;
-        return census_insert_new(merge->db, &merge->census, head, err);
-    }
     if (!lacks_join_index(merge))
         return make_change(merge, insert_sql, match, inserted, err);
     /* A plain join can use the staging table's index. */
@@ -541,6 +556,67 @@ merge_natively(DbMerge *merge, DbMergeCounts *counts, Error *err)
     return OK;
 }
 
+/* Sends held rows of that kind to the table or, given `before`, into another statement. */
+static Status
+send_held(DbMerge *merge, HeldKind kind, const DbTable *table, const char *before,
+          const char *after, int64_t *changed, Error *err)
+{
+    Schema schema = db_table_schema(merge->arena, merge->staging);
+    schema.count -= kind != HELD_ALL;
+    DbLoad *load;
+    TRY(db_load_open(merge->db, table, &schema, &load, err));
+    if (before)
+        merge->db->driver->load_redirect(load, before, after);
+    Status st = held_rows_send(merge->held, kind, load, err);
+    *changed = before ? load->changed_rows : (int64_t)held_rows_count(merge->held, kind);
+    db_load_close(load);
+    return st;
+}
+
+/* The cast is for types that travel as text. */
+static Status
+update_from_held(DbMerge *merge, int64_t *updated, Error *err)
+{
+    Buf before = {0}, after = {0};
+    buf_printf(&before, "UPDATE %s AS t", merge->target_sql);
+    add_overwrites(merge, &before);
+    for (int i = 0; i < merge->loaded.count; i++)
+        buf_printf(&before, "%s%s::%s AS %s", i ? ", " : " FROM (SELECT ", column_sql(merge, i),
+                   merge->staging->columns.items[i].native_type, column_sql(merge, i));
+    buf_add_text(&before, " FROM (");
+    buf_printf(&after, ")) AS s WHERE %s", changed_condition(merge));
+    for (int i = 0; i < merge->spec.key.count; i++) {
+        const char *name = column_sql(merge, merge->spec.key.items[i]);
+        buf_printf(&after, " AND t.%s = s.%s", name, name);
+    }
+    return send_held(merge, HELD_KNOWN, merge->spec.target, buf_finish(&before, merge->arena),
+                     buf_finish(&after, merge->arena), updated, err);
+}
+
+static void
+drop_held(DbMerge *merge)
+{
+    held_rows_free(merge->held);
+    merge->held = NULL;
+}
+
+/* Unless `*is_done`, the rows are in the staging table now. */
+static Status
+apply_held(DbMerge *merge, DbMergeCounts *counts, bool *is_done, Error *err)
+{
+    const DbMergeSpec *spec = &merge->spec;
+    TRY(held_rows_sort_out(merge->held, &spec->key, spec->target, is_done, err));
+    if (!*is_done) {
+        TRY(create_staging(merge, err));
+        return send_held(merge, HELD_ALL, merge->staging, NULL, NULL, &(int64_t){0}, err);
+    }
+    if (!spec->no_update && merge->updated.count && held_rows_count(merge->held, HELD_KNOWN))
+        TRY(update_from_held(merge, &counts->updated, err));
+    return spec->no_insert
+               ? OK
+               : send_held(merge, HELD_NEW, spec->target, NULL, NULL, &counts->inserted, err);
+}
+
 static Status
 apply(DbMerge *merge, DbMergeCounts *counts, Error *err)
 {
@@ -551,11 +627,13 @@ apply(DbMerge *merge, DbMergeCounts *counts, Error *err)
         return OK;
     if (merges_natively(merge))
         return merge_natively(merge, counts, err);
-    if (!merge->spec.assignments.count) /* which might change keys */
-        TRY(census_take(merge->db, merge->staging, &merge->spec.key, merge->spec.target,
-                        &merge->census, err));
-    if (!merge->census.is_taken)
-        TRY(drop_duplicates(merge, err));
+    bool is_done = false;
+    if (merge->held)
+        TRY(apply_held(merge, counts, &is_done, err));
+    drop_held(merge);
+    if (is_done)
+        return OK;
+    TRY(drop_duplicates(merge, err));
     TRY(key_condition(merge, &match, err));
     if (merge->spec.delete_matching)
         return make_change(merge, delete_matching_sql, match, &counts->deleted, err);
@@ -584,7 +662,6 @@ db_merge_apply(DbMerge *merge, DbMergeCounts *counts, Error *err)
     *counts = (DbMergeCounts){0};
     db_lock(merge->db);
     Status st = apply(merge, counts, err);
-    census_free(&merge->census);
     db_unlock(merge->db);
     return st;
 }
@@ -596,4 +673,5 @@ db_merge_close(DbMerge *merge)
         return;
     db_load_close(merge->load);
     merge->load = NULL;
+    drop_held(merge);
 }

@@ -155,3 +155,54 @@ def test_a_table_that_outgrows_the_budget_once_it_is_read(samovar):
     short = samovar.query("from t where length(city) is distinct from 9000 order by id")
     assert short == sorted(rows)
     assert samovar.query("select count(*) from t") == [(kept + len(rows),)]
+
+
+def run_on_range(samovar, query, *steps, flags=()):
+    samovar.write("p.yml", json.dumps({"steps": [{"read_table": None, "query": query}, *steps]}))
+    return samovar.run("run", "p.yml", *flags)
+
+
+# Enough rising keys for several statements, and then some of the same again.
+RISE_AND_RETURN = ("select * from (select range as id, 1 as n from range(100000) union all "
+                   "select range * 100, 2 from range(1000)) order by n, id")
+
+
+def test_keys_that_rose_and_return_find_what_was_written(samovar):
+    define(samovar, "create table t as select range as id, 0 as n from range(90000);")
+    result = run_on_range(samovar, RISE_AND_RETURN, {"upsert": "t", "key": "id"})
+    assert "10000 inserted, 91000 updated" in result.stderr
+    assert samovar.query("select count(*), count(*) filter (n = if(id % 100 = 0, 2, 1)) from t") \
+        == [(100000, 100000)]
+
+
+def test_members_that_rose_and_return_find_their_new_versions(samovar):
+    define(samovar, "create table d as select range + 1 as k, range as id, 0 as n, "
+                    "date '2020-01-01' as a, null::date as b from range(90000);")
+    run_on_range(samovar, RISE_AND_RETURN,
+                 {"dimension": "d", "key": "id", "surrogate": "k", "columns": ["n"],
+                  "date": "date '2024-01-01'", "valid_from": "a", "valid_to": "b"})
+    assert samovar.query("select n, count(*), count(b) from d group by n order by n") == [
+        (0, 90000, 90000), (1, 100000, 1000), (2, 1000, 0)]
+
+
+def test_the_lowest_surrogate_wins_wherever_it_is_stored(samovar):
+    define(samovar, "create table d as select 100 - range as k, range % 50 as id from range(100);")
+    run(samovar, [(i, None, 0) for i in range(50)],
+        {"combination": "d", "key": "id", "surrogate": "k"}, {"write": "out.jsonl"})
+    assert [row[-1] for row in read(samovar, "out.jsonl")] == [50 - i for i in range(50)]
+
+
+@pytest.mark.parametrize("flags", [[], ["--memory", "4M"]])
+@pytest.mark.parametrize("repeats", [0, 7])
+def test_a_merge_of_types_that_travel_as_text(samovar, repeats, flags):
+    uuid = "00000000-0000-0000-0000-00000000000"
+    define(samovar, "create table t (city text, id int, u uuid, l int[], pad text);"
+                    f"insert into t select 'Lima', range * 2, '{uuid}a', [range % 2], "
+                    "repeat('x', 500) from range(3000);")
+    query = (f"select 'Lima' as city, range % 3000 as id, '{uuid}A' as u, '[0]' as l, "
+             f"repeat('x', 500) as pad from range({3000 + repeats})")
+    result = run_on_range(samovar, query, {"write_table": "t", "mode": "merge",
+                                           "key": ["id", "city"]}, flags=flags)
+    assert "1500 inserted, 750 updated" in result.stderr
+    assert samovar.query("select id, l[1] from t order by id") == [
+        *((i, 0) for i in range(3000)), *((i * 2, i % 2) for i in range(1500, 3000))]

@@ -33,8 +33,10 @@ MUST_USE Status duck_query_fetch(DbQuery *query, Arena *arena, size_t wanted, Db
 Batch *duck_query_decode(const DbQuery *query, Arena *arena, DbRows *rows, size_t count,
                          RowErrors *errors);
 void duck_query_close(DbQuery *query);
-/* Runs one statement, without the Db's lock and without flushing its loads. */
-MUST_USE Status duck_execute(const DuckConnection *connection, const char *sql, Error *err);
+/* Runs one statement, without the Db's lock and without flushing its loads. It adds the rows
+ * that it changed to `changed`, which may be NULL. */
+MUST_USE Status duck_execute(const DuckConnection *connection, const char *sql, int64_t *changed,
+                             Error *err);
 /* The same, for a query that gives one BIGINT. */
 MUST_USE Status duck_fetch_number(const DuckConnection *connection, const char *sql,
                                   int64_t *number, Error *err);

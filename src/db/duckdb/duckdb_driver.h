@@ -15,3 +15,6 @@ duckdb_connection duck_connection_of(const Db *db);
 /* Makes the load's rows the input of another statement than INSERT: `before`, a SELECT that gives
  * them, and `after`. It runs at db_load_finish at the latest, even with no rows. */
 void duck_load_redirect(DbLoad *load, const char *before, const char *after);
+/* Whether that statement runs anew every so many rows. A join then works while more rows are made,
+ * rather than wait for the last; but each lap scans the table, unless its keys lie together. */
+void duck_load_go_in_laps(DbLoad *load, bool wanted);

@@ -15,6 +15,7 @@
 #define START_BYTES ((size_t)1 << 20)
 #define QUEUE_BYTES ((size_t)8 << 20)
 #define RELAY_BYTES ((size_t)16 << 20) /* of values; a relay takes some 10 ms to set up */
+#define LAP_ROWS ((size_t)1 << 16)
 #define TAKE_OVER_BYTES ((size_t)32 << 20)
 
 /* A parcel's contents are one of these for each column. */
@@ -34,6 +35,7 @@ struct DuckFeed {
     DuckSource source; /* its types are the same, or text for DuckDB to cast */
     const char *before, *after;
     bool may_relay;
+    atomic_bool goes_in_laps;
     pthread_t thread, runner; /* in the background; and that or the caller's */
 
     DuckQueue queue; /* it is stopped once the statement has returned `status` */
@@ -41,6 +43,7 @@ struct DuckFeed {
     Status status;
     Error error;
     size_t scanned_rows; /* by the table function */
+    bool lap_is_over;
 };
 
 /* ---- The table function ---- */
@@ -74,7 +77,8 @@ static void
 feed_scan(duckdb_function_info info, duckdb_data_chunk output)
 {
     DuckFeed *feed = duck.duckdb_function_get_bind_data(info);
-    if (awaits_relay(feed))
+    feed->lap_is_over |= feed->goes_in_laps && feed->scanned_rows >= LAP_ROWS;
+    if (feed->lap_is_over || awaits_relay(feed))
         return;
     duck_source_give(&feed->source, info, output);
     feed->scanned_rows += duck.duckdb_data_chunk_get_size(output);
@@ -151,10 +155,11 @@ scan_feed(DuckFeed *feed, Error *err)
     DuckInstance *instance = feed->connection->instance;
     feed->runner = pthread_self();
     feed->scanned_rows = 0;
+    feed->lap_is_over = false;
     Buf sql = {0};
     buf_printf(&sql, "%sSELECT * FROM samovar_feed(%d)%s", feed->before,
                swap_listed(instance, NULL, feed), feed->after);
-    Status st = duck_execute(feed->connection, buf_text(&sql), err);
+    Status st = duck_execute(feed->connection, buf_text(&sql), &feed->load->changed_rows, err);
     swap_listed(instance, feed, NULL);
     buf_free(&sql);
     return st;
@@ -183,6 +188,8 @@ run_statement(void *argument)
 {
     DuckFeed *feed = argument;
     Status st = scan_feed(feed, &feed->error);
+    while (st == OK && feed->lap_is_over)
+        st = scan_feed(feed, &feed->error);
     if (st == OK && awaits_relay(feed))
         st = load_rest(feed, &feed->error);
     feed->status = st;
@@ -222,7 +229,7 @@ show_unchecked_row(DuckFeed *feed, Error *err)
         return;
     duck_queue_rewind(&feed->queue);
     feed->connection = &other;
-    feed->may_relay = false;
+    feed->may_relay = feed->goes_in_laps = false;
     feed->before = "SELECT error('the row is ' || samovar_row::VARCHAR) FROM (";
     feed->after = arena_printf(arena, ") samovar_row WHERE NOT %s", err->message + strlen(start));
     run_statement(feed);
@@ -280,6 +287,12 @@ duck_load_redirect(DbLoad *load, const char *before, const char *after)
     feed->after = arena_text(&load->arena, str_of(after));
     feed->may_relay = false;
     load->unflushed = true;
+}
+
+void
+duck_load_go_in_laps(DbLoad *load, bool wanted)
+{
+    ((DuckFeed *)load->state)->goes_in_laps = wanted;
 }
 
 void

@@ -63,11 +63,26 @@ run_prepared(const DuckConnection *connection, duckdb_prepared_statement prepare
     return st;
 }
 
+static int64_t
+changed_rows(duckdb_result result)
+{
+    duckdb_data_chunk chunk = duck.duckdb_fetch_chunk(result);
+    if (!chunk)
+        return 0;
+    int64_t count =
+        *(const int64_t *)duck.duckdb_vector_get_data(duck.duckdb_data_chunk_get_vector(chunk, 0));
+    duck.duckdb_destroy_data_chunk(&chunk);
+    return count;
+}
+
 static Status
-run_and_discard(const DuckConnection *connection, duckdb_prepared_statement prepared, Error *err)
+run_and_count(const DuckConnection *connection, duckdb_prepared_statement prepared,
+              int64_t *changed, Error *err)
 {
     duckdb_result result;
     TRY(run_prepared(connection, prepared, &result, err));
+    if (changed && duck.duckdb_result_return_type(result) == DUCKDB_RESULT_TYPE_CHANGED_ROWS)
+        *changed += changed_rows(result);
     duck.duckdb_destroy_result(&result);
     return OK;
 }
@@ -92,7 +107,7 @@ prepare(const DuckConnection *connection, const char *sql, duckdb_prepared_state
             DuckDBSuccess)
             st = failure(connection, duck.duckdb_prepare_error(*prepared), err);
         else if (i + 1 < count)
-            st = run_and_discard(connection, *prepared, err);
+            st = run_and_count(connection, *prepared, NULL, err);
     }
     duck.duckdb_destroy_extracted(&parts);
     arena_free(&arena);
@@ -100,12 +115,12 @@ prepare(const DuckConnection *connection, const char *sql, duckdb_prepared_state
 }
 
 Status
-duck_execute(const DuckConnection *connection, const char *sql, Error *err)
+duck_execute(const DuckConnection *connection, const char *sql, int64_t *changed, Error *err)
 {
     duckdb_prepared_statement prepared = NULL;
     Status st = prepare(connection, sql, &prepared, err);
     if (st == OK)
-        st = run_and_discard(connection, prepared, err);
+        st = run_and_count(connection, prepared, changed, err);
     duck.duckdb_destroy_prepare(&prepared);
     return st;
 }
@@ -231,18 +246,6 @@ drop_result(DuckQuery *state)
     if (state->has_result)
         duck.duckdb_destroy_result(&state->result);
     state->has_result = false;
-}
-
-static int64_t
-changed_rows(duckdb_result result)
-{
-    duckdb_data_chunk chunk = duck.duckdb_fetch_chunk(result);
-    if (!chunk)
-        return 0;
-    int64_t count =
-        *(const int64_t *)duck.duckdb_vector_get_data(duck.duckdb_data_chunk_get_vector(chunk, 0));
-    duck.duckdb_destroy_data_chunk(&chunk);
-    return count;
 }
 
 Status

@@ -170,7 +170,7 @@ make_ruler(const DuckConnection *own, Arena *arena, const char **name, Error *er
         return error_set(err, ERR_RUN, "DuckDB refused a connection");
     Status st = duck_execute(
         &other, arena_printf(arena, "ATTACH IF NOT EXISTS ':memory:' AS %s (HIDDEN true)", *name),
-        err);
+        NULL, err);
     if (st == OK)
         st = duck_execute(
             &other,
@@ -178,7 +178,7 @@ make_ruler(const DuckConnection *own, Arena *arena, const char **name, Error *er
                 arena,
                 "CREATE TABLE IF NOT EXISTS %s.main.ruler AS SELECT NULL::BOOLEAN FROM range(%d)",
                 *name, RULER_ROW_GROUPS * DUCK_ROW_GROUP_ROWS),
-            err);
+            NULL, err);
     duck.duckdb_disconnect(&other.connection);
     return st;
 }
@@ -188,7 +188,7 @@ run_lap(const DuckConnection *connection, Relay *relay, const char *sql, Error *
 {
     relay->turn = 0;
     relay->finish = INT64_MAX;
-    TRY(duck_execute(connection, sql, err));
+    TRY(duck_execute(connection, sql, NULL, err));
     return relay->turn ? OK : error_set(err, ERR_RUN, "DuckDB did not ask for the rows of a load");
 }
 

@@ -283,8 +283,11 @@ compare(Comparison *comparison, const char *const *names, Error *err)
     TRY(prepare_side(comparison, 0, names, err));
     TRY(prepare_side(comparison, 1, names, err));
     TRY(pair_columns(comparison, err));
-    TRY(census_reserve(comparison->dbs[0], comparison->tables[0], &comparison->keys, err));
+    IntList key = {comparison->columns[0].items, comparison->key_count};
+    TRY(census_reserve_all(comparison->dbs[0], comparison->tables[0], &key, &comparison->keys,
+                           err));
     Status st = read_side(comparison, 0, err);
+    key_table_expect_searches(&comparison->keys);
     if (st == OK)
         st = read_side(comparison, 1, err);
     int64_t *tally = comparison->tally;
@@ -314,7 +317,8 @@ compare_push(Task *task, Batch *batch, Error *err)
             const char *name = db_result_text(given, i, row);
             names[i] = name ? name : "";
         }
-        Comparison comparison = {.task = task};
+        Comparison comparison = {
+            .task = task, .keys.is_seldom_searched = true, .extra_keys.is_seldom_searched = true};
         TRY(compare(&comparison, names, err));
         for (int i = 0; i < TALLY_COUNT; i++)
             tallies[i]->ints[row] = comparison.tally[i];

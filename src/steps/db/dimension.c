@@ -66,6 +66,9 @@ add_column(Step *step, const char *name, Role role, const char *value, Error *er
     if (!name)
         return OK;
     state->at[role] = state->columns.count;
+    if (role == ROLE_OVERWRITTEN || role == ROLE_EVERYWHERE || role == ROLE_TO ||
+        role == ROLE_CURRENT || role == ROLE_UPDATED_AT || role == ROLE_WRITTEN_AT)
+        *LIST_ADD(step->arena, &state->changing) = state->columns.count;
     DimensionColumn *column = LIST_ADD(step->arena, &state->columns);
     *column = (DimensionColumn){name, role, NULL};
     return source_bind(step, name, value, &column->source, err);
@@ -99,7 +102,6 @@ bind_columns(Step *step, Error *err)
     TRY(add_stamps(step, &config->inserted_at, ROLE_INSERTED_AT, err));
     TRY(add_stamps(step, &config->updated_at, ROLE_UPDATED_AT, err));
     TRY(add_stamps(step, &config->written_at, ROLE_WRITTEN_AT, err));
-    state->changing_count = state->columns.count;
     for (int i = 0; i < config->key.count; i++)
         TRY(add_column(step, config->key.items[i].column, ROLE_NATURAL_KEY,
                        config->key.items[i].value, err));
@@ -193,17 +195,17 @@ dimension_open(Step *step, Error *err)
                                                          .source = state->extras[0],
                                                          .column = surrogate,
                                                          .fit = {key->name, .type = key->type}};
-    changer_open(&state->updater, &(ChangerSpec){state->db,
-                                                 state->table,
-                                                 &state->by_surrogate,
-                                                 {columns.items, state->changing_count},
-                                                 config->one_by_one});
+    ChangerSpec updates = {state->db, state->table, &state->by_surrogate, {0}, config->one_by_one};
+    for (int i = 0; i < state->changing.count; i++)
+        *LIST_ADD(arena, &updates.columns) = columns.items[state->changing.items[i]];
+    changer_open(&state->updater, &updates);
     IntList stored = {0};
     for (int i = 0; i <= columns.count; i++)
         *LIST_ADD(arena, &stored) = i < columns.count ? columns.items[i] : surrogate;
     return matcher_open(&state->matcher,
                         &(MatcherSpec){state->db, state->table, &state->conditions, stored,
-                                       db_quoted(state->db, arena, key->name), .writes = true,
+                                       db_quoted(state->db, arena, key->name),
+                                       .ordered_by_last = true, .writes = true,
                                        .one_by_one = config->one_by_one,
                                        .budget = step->settings->budget},
                         err);

@@ -94,10 +94,14 @@ matcher_open(Matcher *matcher, const MatcherSpec *spec, Error *err)
                          .staging.db = spec->db,
                          .stays_partial = !db_is_columnar(spec->db),
                          .table_rows = -1,
+                         .highest = INT64_MIN,
                          .round = 1};
     matcher->table_sql = db_quoted_table(spec->db, &matcher->arena, spec->table->name);
     matcher->order_sql = order_sql(matcher);
     use_method(matcher, choose_method(matcher));
+    matcher->trusts_order =
+        spec->ordered_by_last && db_is_columnar(spec->db) && matcher->method == MATCH_BY_LIST &&
+        column_of(matcher, spec->columns.items[spec->columns.count - 1])->type.kind == TYPE_INT;
     for (int i = 0; i < matcher->keys.count; i++)
         staging_add_key(&matcher->staging, column_of(matcher, matcher->keys.items[i].column));
     staging_add(&matcher->staging, &(DbColumn){.type = TYPE_OF(TYPE_INT)});
@@ -177,6 +181,14 @@ take_column(Matcher *matcher, const Column *column, int position, Stored *const 
     }
 }
 
+static bool
+is_out_of_order(const Matcher *matcher, const Stored *stored, const Stored *before)
+{
+    int last = matcher->spec.columns.count - 1;
+    return before && (before->values[last].null || stored->values[last].null ||
+                      before->values[last].integer > stored->values[last].integer);
+}
+
 Status
 matcher_take_result(Matcher *matcher, Batch *result, Matches *const *owners, Error *err)
 {
@@ -185,8 +197,10 @@ matcher_take_result(Matcher *matcher, Batch *result, Matches *const *owners, Err
         TRY(result_retype(result, i, stored_type(matcher, i), matcher->spec.table->name.name, err));
     size_t enough = matcher->local.count ? 0 : matcher->spec.enough;
     Stored **kept = NEW_ARRAY(result->arena, Stored *, result->rows);
+    Stored **before = RAW_ARRAY(result->arena, Stored *, result->rows);
     for (size_t row = 0; row < result->rows; row++) {
         Matches *matches = owners[row];
+        before[row] = matches ? matches->last : NULL;
         if (matches && enough && matches->count >= enough)
             matches->count++;
         else if (matches)
@@ -194,6 +208,8 @@ matcher_take_result(Matcher *matcher, Batch *result, Matches *const *owners, Err
     }
     for (int i = 0; i < count; i++)
         take_column(matcher, batch_column(result, i), i, kept, result->rows);
+    for (size_t row = 0; matcher->trusts_order && row < result->rows; row++)
+        matcher->met_disorder |= kept[row] && is_out_of_order(matcher, kept[row], before[row]);
     return OK;
 }
 
@@ -266,7 +282,8 @@ weigh_fetch(Matcher *matcher, Batch *probe, bool *reads_whole, Error *err)
     matcher->spent += matcher_fetch_cost(matcher, probe);
     if ((int64_t)matcher->spent < MAX(matcher->table_rows, LEAST_COST_WEIGHED))
         return OK;
-    TRY(db_count_columnar(spec->db, spec->table, &matcher->table_rows, err));
+    TRY(db_count_columnar(matcher->is_rising ? matcher->onlooker : spec->db, spec->table,
+                          &matcher->table_rows, err));
     size_t rows = (size_t)matcher->table_rows;
     matcher->stays_partial =
         matcher->table_rows < 0 ||
@@ -275,11 +292,19 @@ weigh_fetch(Matcher *matcher, Batch *probe, bool *reads_whole, Error *err)
     return OK;
 }
 
+/* A table of such keys sees as it grows whether they lie close enough to need no hashing. */
+static bool
+has_integer_key(const Matcher *matcher)
+{
+    return matcher->keys.count == 1 && matcher->keys.items[0].fit.type.kind == TYPE_INT;
+}
+
 static Status
 read_whole(Matcher *matcher, Error *err)
 {
     drop_known(matcher);
-    key_table_reserve(&matcher->known, (size_t)matcher->table_rows);
+    if (!has_integer_key(matcher))
+        key_table_reserve(&matcher->known, (size_t)matcher->table_rows);
     Status st = matcher_fetch_all(matcher, err);
     matcher->is_whole = st == OK;
     if (st == OK || st == ERR_CANCELLED)
@@ -288,6 +313,30 @@ read_whole(Matcher *matcher, Error *err)
     drop_known(matcher);
     arena_free(&matcher->rows);
     matcher->stays_partial = true;
+    return OK;
+}
+
+static Status
+note_rise(Matcher *matcher, Batch *keys, Error *err)
+{
+    matcher->is_rising = false;
+    if (!has_integer_key(matcher) || !keys->rows)
+        return OK;
+    const Column *values = batch_column(keys, 0);
+    int64_t before = matcher->highest, low = INT64_MAX, high = before;
+    for (size_t row = 0; row < keys->rows; row++) {
+        low = MIN(low, values->ints[row]);
+        high = MAX(high, values->ints[row]);
+    }
+    matcher->highest = high;
+    /* What `on_connect` makes, such as a temporary table, another connection would make anew. */
+    if (!matcher->sole_writer || matcher->method != MATCH_BY_LIST || matcher->is_whole ||
+        db_url(matcher->spec.db)->on_connect || before == INT64_MIN || low <= before ||
+        (values->nulls && memchr(values->nulls, 1, keys->rows)))
+        return OK;
+    if (!matcher->onlooker)
+        TRY(session_open_reader(matcher->sole_writer, &matcher->onlooker, err));
+    matcher->is_rising = true;
     return OK;
 }
 
@@ -301,13 +350,14 @@ identify(Matcher *matcher, Batch *probe, uint32_t **ids, Error *err)
         matcher_forget(matcher);
     if (matcher->method != MATCH_IN_MEMORY)
         forget_if_large(matcher);
+    TRY(note_rise(matcher, keys, err));
     if (matcher->method == MATCH_IN_MEMORY || (matcher->is_whole && !matcher->spec.writes)) {
         *ids = RAW_ARRAY(probe->arena, uint32_t, probe->rows);
         key_table_find(&matcher->known, key_encode_first(keys, keys->count), keys->rows, *ids);
         return OK;
     }
     size_t first = matcher->known.count, count = 0;
-    if (!first)
+    if (!first && !has_integer_key(matcher))
         key_table_reserve(&matcher->known, probe->rows);
     *ids = matcher_learn(matcher, keys);
     if (matcher->is_whole)
@@ -340,8 +390,14 @@ matcher_find(Matcher *matcher, Batch *probe, Matches ***found, Error *err)
         use_method(matcher, MATCH_BY_ROW);
     }
     const uint8_t *hopeless = probe_hopeless(probe);
+    Batch *hopeful = batch_filter(probe, hopeless, false);
     uint32_t *ids;
-    TRY(identify(matcher, batch_filter(probe, hopeless, false), &ids, err));
+    TRY(identify(matcher, hopeful, &ids, err));
+    if (matcher->met_disorder) {
+        matcher->met_disorder = matcher->trusts_order = false;
+        drop_known(matcher);
+        TRY(identify(matcher, hopeful, &ids, err));
+    }
     *found = RAW_ARRAY(probe->arena, Matches *, probe->rows);
     for (size_t row = 0; row < probe->rows; row++) {
         uint32_t id = hopeless[row] ? KEY_MISSING : *ids++;
@@ -399,6 +455,8 @@ matcher_close(Matcher *matcher)
     matcher->method = MATCH_BY_ROW;
     matcher_forget(matcher);
     db_query_close(matcher->by_row);
+    db_close(matcher->onlooker);
+    matcher->onlooker = NULL;
     staging_close(&matcher->staging);
     buf_free(&matcher->matches);
     arena_free(&matcher->rows);

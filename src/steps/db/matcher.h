@@ -2,7 +2,8 @@
  * result as one query a row. Keys are compared here only where that is provably how the database
  * compares them; otherwise they go to a staging table and the database joins. A column store
  * scans its table for each list of keys, so once the lists have cost as much as reading all of it
- * would, and the budget allows, it is read whole.
+ * would, and the budget allows, it is read whole. Keys that keep rising cannot have been changed by
+ * their own step, so they are fetched on another connection while its changes are being made.
  *
  * Hold the connection's lock around every call. */
 #pragma once
@@ -32,6 +33,7 @@ typedef struct {
     const Conditions *conditions;
     IntList columns;      /* of the table */
     const char *order_by; /* SQL; by the primary key if NULL, and as stored if empty */
+    bool ordered_by_last; /* that is the order of the last of `columns` */
     size_t enough;        /* rows of a key that the caller needs; 0 for all */
     bool writes;          /* so keys that the database finds equal must share their Matches */
     bool one_by_one;      /* a query for each key */
@@ -63,6 +65,14 @@ typedef struct {
     int64_t table_rows; /* -1 until they are counted */
     size_t spent;       /* on queries, in rows that could have been read instead */
     uint32_t round;     /* rises when changes that were held back are completed */
+    /* The caller's to set, while none but its own step has changed the database, and that only the
+     * rows of keys which it asked for. */
+    Session *sole_writer;
+    Db *onlooker;    /* sees what is committed */
+    int64_t highest; /* of the keys asked for, if they are single integers */
+    bool is_rising;  /* the last keys were all above those before, and were fetched there */
+    /* A column store sorts slowly, so its own order is taken for as long as that is right. */
+    bool trusts_order, met_disorder;
 } Matcher;
 
 MUST_USE Status matcher_open(Matcher *matcher, const MatcherSpec *spec, Error *err);

@@ -16,6 +16,7 @@ typedef struct {
     size_t first_id;
     Status (*find_owners)(Matcher *matcher, Batch *result, size_t first_id, Matches **owners,
                           Error *err);
+    bool is_for_listed_keys;
 } Fetch;
 
 static Status
@@ -37,8 +38,11 @@ run_query(const Fetch *fetch, Buf *sql, Error *err)
 {
     DbQuery *query;
     Arena arena = {0};
-    buf_add_text(sql, fetch->matcher->order_sql);
-    Status st = db_query_open(fetch->matcher->spec.db, buf_text(sql), &query, err);
+    const Matcher *matcher = fetch->matcher;
+    buf_add_text(sql, matcher->trusts_order ? "" : matcher->order_sql);
+    bool looks_on = matcher->is_rising && fetch->is_for_listed_keys;
+    Status st =
+        db_query_open(looks_on ? matcher->onlooker : matcher->spec.db, buf_text(sql), &query, err);
     if (st == OK)
         st = db_query_start(query, NULL, err);
     if (st == OK)
@@ -221,7 +225,7 @@ fetch_by_list(Matcher *matcher, Batch *keys, size_t first_id, Error *err)
             add_list(db, &sql, db_quoted(db, keys->arena, matcher->keys.items[i].fit.name),
                      batch_project(keys, &i, 1), keys->count == 1) &&
             keys->count == 1;
-    return run_query(&(Fetch){matcher, first_id, own_by_key}, &sql, err);
+    return run_query(&(Fetch){matcher, first_id, own_by_key, true}, &sql, err);
 }
 
 static Status

@@ -114,6 +114,7 @@ staging_stream(Staging *staging, const char *before, const char *after, Batch *r
         TRY(db_load_open(staging->db, &staging->shape, &staging->schema, &staging->stream, err));
         duck_load_redirect(staging->stream, before, after);
     }
+    duck_load_go_in_laps(staging->stream, staging->keys_rise);
     return db_load_batch(staging->stream, rows, err);
 }
 

@@ -17,6 +17,7 @@ typedef struct {
     const char *name; /* quoted; set while the table exists */
     DbLoad *load, *stream;
     bool refused, has_rows, may_be_gone;
+    bool keys_rise; /* the caller's to set: rows that are streamed come in the table's order */
 } Staging;
 
 /* Adds a column of the same type and collation. */

@@ -61,12 +61,15 @@ send_kind(Play *play, Outcome kind, Error *err)
 static Status
 send_changes(Play *play, Error *err)
 {
-    if (play->state->defers) {
+    UpsertState *state = play->state;
+    if (state->defers) {
         MatchesList changing = {RAW_ARRAY(play->task->arena, Matches *, play->change_count)};
         for (; changing.count < play->change_count; changing.count++)
             changing.items[changing.count] = play->changes[changing.count].matches;
-        TRY(matcher_order_changes(&play->state->matcher, &changing, err));
+        TRY(matcher_order_changes(&state->matcher, &changing, err));
     }
+    state->updater.staging.keys_rise = state->deleter.staging.keys_rise =
+        state->matcher.is_rising && state->matcher.is_passing;
     TRY(send_kind(play, DID_DELETE, err));
     TRY(send_kind(play, DID_UPDATE, err));
     TRY(send_kind(play, DID_INSERT, err));
@@ -273,6 +276,7 @@ upsert_push(Task *task, Batch *batch, Error *err)
     state->defers = state->inserter.defers = state->updater.defers = state->deleter.defers =
         !state->action &&
         isolate_may_defer(task->step, state->db, state->table, &state->updater.spec.columns);
+    state->matcher.sole_writer = state->defers ? state->session : NULL;
     TRY(isolate(task,
                 &(Isolation){state->db, &play, play_rows, undo,
                              .one_by_one = state->matcher.method == MATCH_BY_ROW,

@@ -99,9 +99,11 @@ static void
 overwrite(Play *play, Stored *stored, unsigned roles)
 {
     roles |= 1U << ROLE_UPDATED_AT | 1U << ROLE_WRITTEN_AT;
-    for (int i = 0; i < play->state->changing_count; i++)
-        if (roles >> play->state->columns.items[i].role & 1)
-            set_value(play, stored, i, play->row[i]);
+    for (int i = 0; i < play->state->changing.count; i++) {
+        int at = play->state->changing.items[i];
+        if (roles >> play->state->columns.items[at].role & 1)
+            set_value(play, stored, at, play->row[at]);
+    }
 }
 
 static void
@@ -163,7 +165,7 @@ add_version(Play *play, Matches *matches, Stored **added, Error *err)
         matcher_add(&state->matcher, matches, play->row);
     play->row[state->columns.count] = date;
     (*added)->mark = STORED_NEW;
-    for (int i = 0; i < state->changing_count; i++)
+    for (int i = 0; i < state->columns.count; i++)
         if (state->columns.items[i].role == ROLE_UPDATED_AT)
             (*added)->values[i] = (Value){.null = true};
     return OK;
@@ -214,6 +216,23 @@ batch_of_stored(const Play *play, const StoredList *list, IntList columns, int o
 }
 
 static Status
+send_updates(const Play *play, Error *err)
+{
+    DimensionState *state = play->state;
+    const StoredList *changed = &play->changed;
+    Batch *keys = batch_of_stored(play, changed, (IntList){&state->by_surrogate.items[0].column, 1},
+                                  state->columns.count);
+    Batch *values = batch_derive(keys, state->changing.count);
+    for (int i = 0; i < values->count; i++) {
+        IntList column = {&state->updater.spec.columns.items[i], 1};
+        values->slots[i] =
+            batch_of_stored(play, changed, column, state->changing.items[i])->slots[0];
+    }
+    state->updater.staging.keys_rise = state->matcher.is_rising && state->matcher.is_passing;
+    return changer_run(&state->updater, keys, values, err);
+}
+
+static Status
 send_changes(Play *play, Error *err)
 {
     DimensionState *state = play->state;
@@ -221,10 +240,7 @@ send_changes(Play *play, Error *err)
     if (state->inserter.defers)
         TRY(matcher_order_changes(&state->matcher, &play->touched, err));
     if (play->changed.count)
-        TRY(changer_run(
-            &state->updater,
-            batch_of_stored(play, &play->changed, (IntList){&key->column, 1}, state->columns.count),
-            batch_of_stored(play, &play->changed, state->updater.spec.columns, 0), err));
+        TRY(send_updates(play, err));
     int64_t *keys = RAW_ARRAY(play->task->arena, int64_t, play->added.count);
     TRY(inserter_run(&state->inserter,
                      batch_of_stored(play, &play->added, state->inserter.spec.columns, 0), keys,
@@ -294,7 +310,7 @@ undo(void *context)
 static Status
 add_unknown_member(const Play *play, Error *err)
 {
-    const DimensionState *state = play->state;
+    DimensionState *state = play->state;
     Arena *arena = play->task->arena;
     Db *db = state->db;
     const char *table = db_quoted_table(db, arena, state->table->name);
@@ -307,6 +323,7 @@ add_unknown_member(const Play *play, Error *err)
         &found, err));
     if (found)
         return OK;
+    state->added_unknown = true;
     int version = state->at[ROLE_VERSION];
     Status st = version < 0
                     ? db_executef(db, err, "INSERT INTO %s (%s) VALUES (%lld)", table, key, unknown)
@@ -361,6 +378,8 @@ dimension_push(Task *task, Batch *batch, Error *err)
     }
     state->inserter.defers = state->updater.defers =
         isolate_may_defer(task->step, state->db, state->table, &state->updater.spec.columns);
+    state->matcher.sole_writer =
+        state->inserter.defers && !state->added_unknown ? state->session : NULL;
     TRY(isolate(task,
                 &(Isolation){state->db, &play, play_rows, undo,
                              .one_by_one = state->matcher.method == MATCH_BY_ROW,

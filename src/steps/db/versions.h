@@ -63,12 +63,12 @@ typedef struct {
     Conditions conditions, by_surrogate;
     /* Natural keys come last. In a stored row, the surrogate key follows. */
     LIST(DimensionColumn) columns;
-    int changing_count;
+    IntList changing;   /* the positions of those that may be updated */
     int at[ROLE_COUNT]; /* the position of a column with that role, or -1 */
     const Expr *extras[EXTRA_COUNT];
     Fit *fits; /* of the columns, then the extras */
     int64_t unknown_key;
-    bool has_begun;
+    bool has_begun, added_unknown;
     Matcher matcher;
     Inserter inserter;
     Changer updater;

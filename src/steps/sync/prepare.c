@@ -163,16 +163,26 @@ sync_count(Step *step, Db *db, DbName table, const char *filter, const DbParams 
     return OK;
 }
 
+/* The key's columns in one side's table, of which `copied` are the copied ones. */
+static IntList
+key_in(Step *step, const DbTable *table, const Schema *copied)
+{
+    const SyncState *state = step->state;
+    IntList columns = {0};
+    for (int i = 0; i < state->key.count; i++)
+        *LIST_ADD(step->arena, &columns) =
+            db_table_find(table, copied->items[state->key.items[i]].name);
+    return columns;
+}
+
 static Status
 refuse_repeated_keys(Step *step, Error *err)
 {
     SyncState *state = step->state;
     Schema key = {0};
-    IntList columns = {0};
-    for (int i = 0; i < state->key.count; i++) {
+    for (int i = 0; i < state->key.count; i++)
         *LIST_ADD(step->arena, &key) = state->read.items[state->key.items[i]];
-        *LIST_ADD(step->arena, &columns) = db_table_find(state->source_table, key.items[i].name);
-    }
+    IntList columns = key_in(step, state->source_table, &state->read);
     bool are_distinct;
     TRY(census_check_distinct(state->source, state->source_table, &columns, &are_distinct, err));
     if (are_distinct)
@@ -351,8 +361,10 @@ choose_mode(Step *step, Error *err)
 {
     const SyncConfig *config = step->config;
     SyncState *state = step->state;
-    if (state->reads_all && state->key.count)
-        TRY(census_reserve(state->target, state->target_table, &state->rows.index, err));
+    state->rows.index.is_seldom_searched = true;
+    IntList key = key_in(step, state->target_table, &state->written);
+    if (state->reads_all && key.count)
+        TRY(census_reserve_all(state->target, state->target_table, &key, &state->rows.index, err));
     TRY(start_query(step, state->target, false, &state->target_query, err));
     TRY(db_query_next(state->target_query, step->arena, &state->first_rows, err));
     if (!state->first_rows && state->reads_all)

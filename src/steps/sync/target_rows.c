@@ -105,6 +105,7 @@ target_rows_scan(TargetRows *rows, DbQuery *query, Batch *first, const atomic_bo
         st = add_batch(rows, batch, err);
     }
     arena_free(&arena);
+    key_table_expect_searches(&rows->index);
     return st;
 }
 

@@ -32,8 +32,7 @@ Column *row_hashes(Batch *batch, int count);
 /* Adds the rows to the count and the checksum, and returns their hashes. */
 const Column *target_rows_add_to_sums(TargetRows *rows, Batch *batch);
 /* Adds `first`, which may be NULL, and then the rest of the started query's rows. It stops early
- * once
- * `*abandoned` is set. */
+ * once `*abandoned` is set. */
 MUST_USE Status target_rows_scan(TargetRows *rows, DbQuery *query, Batch *first,
                                  const atomic_bool *abandoned, Error *err);
 
