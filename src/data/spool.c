@@ -15,7 +15,7 @@
 
 #define SPOOL_NAME "a temporary file (set TMPDIR to move it)"
 
-enum { SMALLEST_SLAB_BYTES = 16 << 20, LARGEST_SLAB_BYTES = 64 << 20 };
+enum { SMALLEST_SLAB_BYTES = 16 << 20, LARGEST_SLAB_BYTES = 32 << 20, MOST_SLABS = 8 };
 
 typedef struct {
     size_t rows;
@@ -36,6 +36,14 @@ typedef struct {
     size_t size_bytes;
 } Entry;
 
+/* Much memory is taken in slabs, which can have huge pages: those are far quicker to get and to
+ * give back. One thread at a time fills a slab, or each would wait for the other's page faults. */
+typedef struct {
+    char *next;
+    size_t left_bytes;
+    bool is_busy;
+} Slab;
+
 struct Spool {
     Budget *budget;
     pthread_mutex_t lock;
@@ -45,10 +53,7 @@ struct Spool {
     int fd;
     off_t file_bytes;
     size_t kept_bytes;
-    /* Much memory is taken in slabs, which can have huge pages: those are far quicker to get and to
-     * give back. This is what is left of the last. */
-    char *slab;
-    size_t slab_bytes;
+    Slab slabs[MOST_SLABS];
 };
 
 static size_t
@@ -187,36 +192,42 @@ spool_free(Spool *spool)
 }
 
 /* Call it with the lock. NULL if a batch of that size is better left where it is. */
-static char *
-slab_room(Spool *spool, size_t size_bytes)
+static Slab *
+claim_slab(Spool *spool, size_t size_bytes)
 {
     spool->kept_bytes += size_bytes;
-    size_bytes += TEXT_PADDING;
-    if (spool->kept_bytes < SMALLEST_SLAB_BYTES || size_bytes > SMALLEST_SLAB_BYTES / 8)
+    Slab *slab = spool->slabs;
+    while (slab < spool->slabs + MOST_SLABS && slab->is_busy)
+        slab++;
+    if (spool->kept_bytes < SMALLEST_SLAB_BYTES || size_bytes > SMALLEST_SLAB_BYTES / 8 ||
+        slab == spool->slabs + MOST_SLABS)
         return NULL;
-    if (size_bytes > spool->slab_bytes) {
-        spool->slab_bytes = MIN(spool->kept_bytes, LARGEST_SLAB_BYTES);
-        spool->slab = mem_alloc(spool->slab_bytes);
-        mem_expect_random_access(spool->slab);
-        arena_defer(&spool->arena, free, spool->slab);
+    if (size_bytes > slab->left_bytes) {
+        slab->left_bytes = MIN(spool->kept_bytes, LARGEST_SLAB_BYTES);
+        slab->next = mem_alloc(slab->left_bytes);
+        mem_expect_random_access(slab->next);
+        arena_defer(&spool->arena, free, slab->next);
     }
-    spool->slab_bytes -= size_bytes;
-    spool->slab += size_bytes;
-    return spool->slab - size_bytes;
+    slab->is_busy = true;
+    return slab;
 }
 
 static char *
 keep_packed(Spool *spool, Buf *packed, bool *is_in_slab)
 {
+    size_t size_bytes = packed->len + TEXT_PADDING;
     pthread_mutex_lock(&spool->lock);
-    char *room = slab_room(spool, packed->len);
+    Slab *slab = claim_slab(spool, size_bytes);
     pthread_mutex_unlock(&spool->lock);
-    *is_in_slab = room;
-    if (!room)
-        return mem_realloc(packed->data, packed->len + TEXT_PADDING);
-    memcpy(room, packed->data, packed->len);
+    *is_in_slab = slab;
+    if (!slab)
+        return mem_realloc(packed->data, size_bytes);
+    char *kept = memcpy(slab->next, packed->data, packed->len);
     buf_free(packed);
-    return room;
+    pthread_mutex_lock(&spool->lock);
+    *slab = (Slab){kept + size_bytes, slab->left_bytes - size_bytes};
+    pthread_mutex_unlock(&spool->lock);
+    return kept;
 }
 
 static Status
