@@ -53,6 +53,8 @@ struct Vertex {
     /* For the present stage. */
     bool emits;
     bool never_holds;  /* from step_never_holds */
+    bool always_holds; /* from step_always_holds */
+    bool is_silent;    /* although it `emits`, it holds all rows, or a step above it does */
     bool keeps_blocks; /* what it emits is in step with the producer's blocks */
 };
 
@@ -90,6 +92,7 @@ typedef struct {
     Vertex *vertex;
     Hop *holder;
     bool rejoins; /* several of its inputs are live */
+    bool skips_turn;
 } Stop;
 
 typedef struct {

@@ -123,6 +123,31 @@ add_stop(Stage *stage, Vertex *vertex, Hop *holder, bool rejoins)
     stage->may_reject |= vertex && step_tolerates_errors(&vertex->step);
 }
 
+static bool
+is_silent(const Stage *stage, const Hop *hop)
+{
+    return hop->flow == FLOW_NONE ||
+           (hop != stage->replayed && hop->port != PORT_ERRORS && hop->from->is_silent);
+}
+
+/* Finds the stops that need no turns, since they hold all their rows or get none. */
+static void
+skip_needless_turns(Stage *stage)
+{
+    for (Stop *stop = stage->stops + 1; stop < stage->stops + stage->stop_count; stop++) {
+        Vertex *vertex = stop->vertex;
+        if (!vertex) {
+            stop->skips_turn = is_silent(stage, stop->holder);
+            continue;
+        }
+        bool gets_none = true;
+        for (int i = 0; i < vertex->in.count; i++)
+            gets_none &= is_silent(stage, vertex->in.items[i]);
+        stop->skips_turn = vertex->is_silent =
+            gets_none || (vertex->always_holds && !vertex->stand_in);
+    }
+}
+
 /* Lays out the stage that this producer, or the rows held on this hop, would drive. */
 static void
 lay_out(Stage *stage, Vertex *producer, Hop *replayed)
@@ -137,6 +162,7 @@ lay_out(Stage *stage, Vertex *producer, Hop *replayed)
     for (int i = 0; i < run->plan->steps.count; i++) {
         Vertex *vertex = run_vertex(run, i);
         vertex->emits = vertex->keeps_blocks = vertex == producer;
+        vertex->is_silent = false;
         int live = route_into(stage, vertex);
         for (int j = 0; j < vertex->in.count; j++)
             if (vertex->in.items[j]->flow == FLOW_HOLD)
@@ -144,6 +170,7 @@ lay_out(Stage *stage, Vertex *producer, Hop *replayed)
         if (live)
             add_stop(stage, vertex, NULL, live > 1);
     }
+    skip_needless_turns(stage);
 }
 
 static bool

@@ -137,14 +137,16 @@ visit_step(Worker *worker, int position, bool block_ends, Error *err)
     }
     if (stop->rejoins)
         task_emit_rejoined(vertex->tasks[worker->index]);
-    return block_ends && vertex->type->ordered ? take_turn(worker, &stop->turn, err) : OK;
+    return block_ends && vertex->type->ordered && !stop->skips_turn
+               ? take_turn(worker, &stop->turn, err)
+               : OK;
 }
 
 static Status
 visit_holder(Worker *worker, Stop *stop, bool block_ends, Error *err)
 {
     Buf *queue = &worker->queues[stop->holder->number];
-    if (!queue->len && !block_ends)
+    if (stop->skips_turn || (!queue->len && !block_ends))
         return OK;
     TRY(turn_wait(worker, &stop->turn, err));
     for (size_t i = 0; i < queue->len / sizeof(Batch *); i++)

@@ -169,6 +169,12 @@ step_never_holds(Step *step)
     vertex_of(step)->never_holds = true;
 }
 
+void
+step_always_holds(Step *step)
+{
+    vertex_of(step)->always_holds = true;
+}
+
 CallFrame *
 run_call(Run *run)
 {

@@ -98,6 +98,9 @@ void step_wait_for(Step *step, const Step *earlier);
 /* A step that has a `claim` is taken to hold rows back, so branches through it rejoin one after the
  * other, and not in their source's order. This says that it emits every row from `push`. */
 void step_never_holds(Step *step);
+/* The opposite: with these options its `push` emits nothing and waits for no turn. Workers then
+ * need not keep in step, so one that stops to sort holds up no other. */
+void step_always_holds(Step *step);
 /* Makes the error point at the line where `value`, a text of the configuration, was written. */
 MUST_USE Status step_blame(Step *step, const char *value, Status status, Error *err);
 /* Finds a column of the main input, or of another schema; a miss blames `name`. */

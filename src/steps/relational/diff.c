@@ -97,6 +97,7 @@ diff_bind(Step *step, Error *err)
 {
     const DiffConfig *config = step->config;
     Diff *diff = step->state;
+    step_always_holds(step);
     diff->common = schema_copy(step->arena, step->inputs.items[CURRENT]);
     for (int side = 0; side < 2; side++) {
         diff->sides[side].sources = NEW_ARRAY(step->arena, Source, diff->common.count);

@@ -91,6 +91,8 @@ group_end(Step *step, Error *err)
     bool streams = group->config->neighbours;
     for (int i = 0; i < group->aggregates.list.count; i++)
         streams &= group->aggregates.list.items[i].feed != FEED_SORTED;
+    if (!group->config->neighbours)
+        step_always_holds(step);
     group->open.aggregates = &group->aggregates;
     if (!streams)
         group->grouper = grouper_new(step->settings, &group->aggregates, group->parts.count);

@@ -80,8 +80,10 @@ join_bind(Step *step, Error *err)
     for (int side = 0; side < 2; side++)
         for (int i = 0; i < config->match.on.count; i++)
             ordering_apply(&config->ordering, &join->sides[side].cast_parts.items[i]);
-    if (config->sorted)
+    if (config->sorted) {
         join->sorter = sorter_new(step->settings, output);
+        step_always_holds(step);
+    }
     return OK;
 }
 

@@ -86,6 +86,7 @@ sort_bind(Step *step, Error *err)
     for (int i = 0; i < config->by.count; i++)
         TRY(bind_key(step, &config->by.items[i], LIST_ADD(step->arena, &sort->parts), err));
     sort->sorter = sorter_new(step->settings, step_pass_through(step));
+    step_always_holds(step);
     return OK;
 }
 

@@ -181,6 +181,8 @@ window_bind(Step *step, Error *err)
         window->by_partition.sorter = sorter_new(step->settings, &window->arguments.schema);
         window->by_position = sorter_new(step->settings, output);
         window->has_table = !window->grouper && !window->ahead && window->behind <= 1;
+        if (!window->has_table && !config->grouping.neighbours)
+            step_always_holds(step);
     }
     window->states.aggregates = &window->running;
     window->count_offset = window->running.state_bytes;
