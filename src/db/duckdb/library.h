@@ -36,7 +36,7 @@
     X(duckdb_column_count) \
     X(duckdb_column_logical_type) \
     X(duckdb_column_name) \
-    X(duckdb_library_version) X(duckdb_connect) \
+    X(duckdb_connect) \
     X(duckdb_create_bignum) \
     X(duckdb_create_bit) \
     X(duckdb_create_cast_function) \
@@ -89,6 +89,7 @@
     X(duckdb_init_set_init_data) \
     X(duckdb_init_set_max_threads) \
     X(duckdb_interrupt) \
+    X(duckdb_library_version) \
     X(duckdb_list_type_child_type) \
     X(duckdb_list_vector_get_child) \
     X(duckdb_list_vector_reserve) \

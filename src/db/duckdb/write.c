@@ -86,6 +86,19 @@ is_narrower_than_ours(const DuckType *type)
     }
 }
 
+/* Whole seconds fit every timestamp but TIMESTAMP_NS, whose range is short. */
+static bool
+has_only_whole_seconds(const DuckType *type, const Column *column, size_t rows)
+{
+    if ((type->ours.kind != TYPE_TIMESTAMP && type->ours.kind != TYPE_INSTANT) ||
+        type->id == DUCKDB_TYPE_TIMESTAMP_NS)
+        return false;
+    int64_t nanos = 0;
+    for (size_t row = 0; row < rows; row++)
+        nanos |= column->moments[row].nanos;
+    return !nanos;
+}
+
 void
 duck_check_column(const DuckType *type, Batch *batch, int index, const char *name,
                   RowErrors *errors)
@@ -93,6 +106,8 @@ duck_check_column(const DuckType *type, Batch *batch, int index, const char *nam
     if (!is_narrower_than_ours(type))
         return;
     const Column *column = batch_column(batch, index);
+    if (has_only_whole_seconds(type, column, batch->rows))
+        return;
     for (size_t row = 0; row < batch->rows; row++) {
         const char *fault = column_is_null(column, row) ? NULL : fault_of(type, column, row);
         if (fault)

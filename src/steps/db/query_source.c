@@ -37,14 +37,8 @@ query_source_check(Step *step, const DbQuery *query, Error *err)
 }
 
 Status
-query_source_start(Step *step, const char *sql, const char *name, Error *err)
-{
-    return query_source_start_with(step, sql, NULL, name, err);
-}
-
-Status
-query_source_start_with(Step *step, const char *sql, const DbParams *params, const char *name,
-                        Error *err)
+query_source_start(Step *step, const char *sql, const DbParams *params, const char *name,
+                   Error *err)
 {
     QuerySource *source = step->state;
     source->input = run_add_input(step->run, name, "row");

@@ -22,10 +22,10 @@ typedef struct {
 void query_source_declare(Step *step, const DbQuery *query);
 /* The same for `sql`, without running it. */
 MUST_USE Status query_source_bind(Step *step, Db *db, const char *sql, Error *err);
-/* Runs `sql` on the source's `db`. `name` says in errors where rows come from. */
-MUST_USE Status query_source_start(Step *step, const char *sql, const char *name, Error *err);
-MUST_USE Status query_source_start_with(Step *step, const char *sql, const DbParams *params,
-                                        const char *name, Error *err);
+/* Runs `sql` on the source's `db`. `params` may be NULL. `name` says in errors where rows come
+ * from. */
+MUST_USE Status query_source_start(Step *step, const char *sql, const DbParams *params,
+                                   const char *name, Error *err);
 /* The claimed block's rows, without those that are set aside as bad. */
 MUST_USE Status query_source_decode(Task *task, Batch **batch, Error *err);
 

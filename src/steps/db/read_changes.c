@@ -81,8 +81,8 @@ read_changes_open(Step *step, Error *err)
     DbParams params = {0};
     const char *filter =
         watermark_filter(&state->mark, state->source.db, step->arena, field->name, false, &params);
-    return query_source_start_with(step, arena_printf(step->arena, "%s%s", state->sql, filter),
-                                   &params, name, err);
+    return query_source_start(step, arena_printf(step->arena, "%s%s", state->sql, filter), &params,
+                              name, err);
 }
 
 /* After the rows comes one empty block, which stores the mark. */

@@ -101,7 +101,7 @@ static Status
 read_parquet_open(Step *step, Error *err)
 {
     const ReadParquetState *state = step->state;
-    return query_source_start(step, state->sql, state->origin, err);
+    return query_source_start(step, state->sql, NULL, state->origin, err);
 }
 
 static void

@@ -209,7 +209,7 @@ sql_push(Task *task, Batch *batch, Error *err)
 static Status
 sql_finish(Step *step, Error *err)
 {
-    return query_source_start(step, ((const SqlConfig *)step->config)->query,
+    return query_source_start(step, ((const SqlConfig *)step->config)->query, NULL,
                               arena_printf(step->arena, "the result of '%s'", step->name), err);
 }
 

@@ -1,9 +1,9 @@
 /* A dimension, held in memory during a load. A *member* is a natural key; a *version* is a row of
  * the table. Both are numbered from 0, versions in the order of their surrogate keys.
  *
- * dimension.c decides which version a row means, dimension_values.c keeps the versions' values,
- * dimension_table.c reads and writes the table, and dimension_seen.c the dates on which members
- * were last seen. Nothing here is thread-safe. */
+ * dimension.c decides which version a row means. history.c keeps the members and versions, and
+ * dimension_values.c their values. dimension_table.c reads and writes the table, and
+ * dimension_seen.c the dates on which members were last seen. Nothing here is thread-safe. */
 #pragma once
 
 #include "base/key_table.h"
@@ -163,6 +163,18 @@ dimension_member_of(const Dimension *dimension, uint32_t version)
 
 /* ---- dimension.c ---- */
 
+/* Fills role->versions[row], adding versions as needed. Its parents' must be filled. `hint` is the
+ * version that the row's fact was loaded with, or NO_VERSION. */
+void dimension_resolve(RoleRows *role, size_t row, uint32_t hint);
+/* The latest date on which a member was seen or retired, or STAMP_MIN. */
+Stamp dimension_latest(const Dimension *dimension);
+/* Ends, at `date`, the members that were last seen before it and are not in this feed. */
+void dimension_retire_absent(Dimension *dimension, Stamp date);
+/* Brings valid_to, the current flag and overwritten values of touched members up to date. */
+void dimension_settle(Dimension *dimension);
+
+/* ---- history.c ---- */
+
 /* The version that a row of a column of surrogate keys names. */
 uint32_t dimension_find(const Dimension *dimension, const Column *ids, size_t row);
 /* The surrogate keys of versions, and member numbers, as columns. */
@@ -176,15 +188,6 @@ Batch *stored_rows_by_member(const StarTable *table, Batch *rows);
 void dimension_find_members(RoleRows *role);
 /* Takes in rows of the table, which come in the order of their ids. */
 void dimension_add_stored(Dimension *dimension, Batch *rows);
-/* Fills role->versions[row], adding versions as needed. Its parents' must be filled. `hint` is the
- * version that the row's fact was loaded with, or NO_VERSION. */
-void dimension_resolve(RoleRows *role, size_t row, uint32_t hint);
-/* The latest date on which a member was seen or retired, or STAMP_MIN. */
-Stamp dimension_latest(const Dimension *dimension);
-/* Ends, at `date`, the members that were last seen before it and are not in this feed. */
-void dimension_retire_absent(Dimension *dimension, Stamp date);
-/* Brings valid_to, the current flag and overwritten values of touched members up to date. */
-void dimension_settle(Dimension *dimension);
 
 /* Charges the budget with what it has grown by. */
 MUST_USE Status dimension_charge(Dimension *dimension, Error *err);

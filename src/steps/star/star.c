@@ -3,7 +3,7 @@
  *
  *     model.c       options to tables, at bind
  *     split.c       one batch
- *     dimension*.c  members, versions and their tables
+ *     dimension*.c  members, versions and their tables, with history.c
  *     fact*.c       new, changed and repeated facts
  *     share*.c      the same load on a cluster, with runs.c
  *
