@@ -78,12 +78,13 @@ open_version(RoleRows *role, size_t row, Stamp date, uint32_t before)
 {
     Dimension *dimension = role->dimension;
     const Member *member = dimension_member(dimension, role->members[row]);
-    bool is_late = date < member->last_seen;
+    bool is_late = date < member_last_seen(dimension, member);
     *(member->newest != NO_VERSION ? &dimension->new_versions : &dimension->new_members) += 1;
     dimension->late_versions += is_late;
 
     Stamp ends = before == NO_VERSION ? STAMP_MAX : retired_at(dimension, before);
-    bool displaces = is_late && before == member->newest && ends > member->last_seen;
+    bool displaces =
+        is_late && before == member->newest && ends > member_last_seen(dimension, member);
     uint32_t version = history_add_version(dimension, role->members[row], date, role->tracked[row],
                                            (VersionSource){role->rows, (uint32_t)row});
     for (int i = 0; i < dimension->held.count; i++) {
@@ -92,7 +93,7 @@ open_version(RoleRows *role, size_t row, Stamp date, uint32_t before)
     }
     history_set_retired_at(dimension, version, ends > date ? ends : STAMP_MAX);
     if (displaces)
-        restore_version(dimension, before, member->last_seen);
+        restore_version(dimension, before, member_last_seen(dimension, member));
     touch(dimension, role->members[row]);
     return version;
 }
@@ -150,7 +151,7 @@ prefetch(const RoleRows *role, size_t row)
     if (ahead[FAR] == NO_MEMBER || ahead[NEAR] == NO_MEMBER)
         return;
     __builtin_prefetch(dimension_member(dimension, ahead[FAR]));
-    __builtin_prefetch(&dimension_member(dimension, ahead[FAR])->digest_bytes);
+    __builtin_prefetch((const char *)dimension_member(dimension, ahead[FAR] + 1) - 1);
     const Member *near = dimension_member(dimension, ahead[NEAR]);
     if (near->newest != NO_VERSION && !near->has_digest)
         __builtin_prefetch(dimension_version(dimension, near->newest));
@@ -160,9 +161,10 @@ prefetch(const RoleRows *role, size_t row)
 static inline bool
 repeats_newest(const RoleRows *role, size_t row, const Member *member, Stamp date, uint32_t hint)
 {
+    Stamp last_seen = member_last_seen(role->dimension, member);
     return member->has_digest &&
-           (date > member->last_seen || hint == member->newest ||
-            (date == member->last_seen && hint == NO_VERSION)) &&
+           (date > last_seen || hint == member->newest ||
+            (date == last_seen && hint == NO_VERSION)) &&
            star_keys_equal((Str){member->digest, member->digest_bytes}, role->tracked[row]) &&
            parents_match(role, row, member->newest);
 }
@@ -171,7 +173,7 @@ static __attribute__((noinline)) uint32_t
 choose_version(RoleRows *role, size_t row, Member *member, Stamp date, uint32_t hint)
 {
     const Dimension *dimension = role->dimension;
-    bool keeps_hint = date <= member->last_seen &&
+    bool keeps_hint = date <= member_last_seen(dimension, member) &&
                       dimension_member_of(dimension, hint) == role->members[row] &&
                       matches(role, row, hint);
     uint32_t chosen = keeps_hint ? hint : find_or_open_version(role, row, member, date);
@@ -180,7 +182,11 @@ choose_version(RoleRows *role, size_t row, Member *member, Stamp date, uint32_t 
     member->has_digest =
         dimension->reuse && !newest->retired && tracked.len <= sizeof member->digest;
     if (member->has_digest) {
-        memcpy(member->digest, tracked.ptr, sizeof member->digest); /* it is padded */
+        /* It is padded, but to read a page of versions before it is written costs a fault. */
+        if (tracked.len <= sizeof newest->tracked.bytes)
+            memcpy(member->digest, tracked.ptr, sizeof newest->tracked.bytes);
+        else
+            memcpy(member->digest, tracked.ptr, sizeof member->digest);
         member->digest_bytes = (uint8_t)tracked.len;
     }
     return chosen;
@@ -202,10 +208,9 @@ dimension_resolve(RoleRows *role, size_t row, uint32_t hint)
                               : choose_version(role, row, member, date, hint);
     member->present = true;
     dimension->feed_date = MAX(dimension->feed_date, date);
-    if (date < member->last_seen)
+    if (date < member_last_seen(dimension, member))
         return;
-    member->seen_changed |= date > member->last_seen;
-    member->last_seen = date;
+    member->seen_changed |= member_see(dimension, member, date);
     if (dimension->overwrite.count)
         overwrite(role, row, member);
 }
@@ -218,7 +223,8 @@ dimension_latest(const Dimension *dimension)
     Stamp latest = STAMP_MIN;
     for (uint32_t number = 0; number < dimension->version_count; number++) {
         const Version *version = dimension_version(dimension, number);
-        latest = MAX(latest, dimension_member(dimension, version->member)->last_seen);
+        latest =
+            MAX(latest, member_last_seen(dimension, dimension_member(dimension, version->member)));
         if (version->retired)
             latest = MAX(latest, retired_at(dimension, number));
     }
@@ -230,7 +236,8 @@ dimension_retire_absent(Dimension *dimension, Stamp date)
 {
     for (uint32_t number = 0; number < dimension->keys.count; number++) {
         const Member *member = dimension_member(dimension, number);
-        if (member->present || member->newest == NO_VERSION || member->last_seen >= date ||
+        if (member->present || member->newest == NO_VERSION ||
+            member_last_seen(dimension, member) >= date ||
             dimension_version(dimension, member->newest)->retired)
             continue;
         history_set_retired_at(dimension, member->newest, date);
@@ -258,7 +265,7 @@ settle_member(Dimension *dimension, Member *member)
         Stamp ends = retired_at(dimension, version);
         bool is_newest = i + 1 == history.count;
         if (!is_newest)
-            ends = MIN(ends, dimension_version(dimension, history.versions[i + 1])->from);
+            ends = MIN(ends, version_from(dimension, history.versions[i + 1]));
         if (dimension->valid_to >= 0)
             settle_value(dimension, dimension->valid_to, version,
                          stamp_value(dimension->values[dimension->valid_to].type, ends));

@@ -31,7 +31,6 @@ Value stamp_value(Type type, Stamp stamp);
 #define NO_VERSION UINT32_MAX
 
 typedef struct {
-    Stamp from;
     union { /* the key of its tracked values: see version_tracked */
         char bytes[8];
         const char *longer; /* a 32-bit length, then the bytes */
@@ -40,6 +39,7 @@ typedef struct {
     uint8_t tracked_bytes; /* more than fit: the key is `longer` */
     bool retired;          /* its valid_to is the day on which its member went missing */
     bool changed;          /* since it was written */
+    Stamp from[];          /* one, in a dated dimension: see version_from */
 } Version;
 
 /* A member's versions. */
@@ -51,7 +51,6 @@ typedef struct {
 } History;
 
 typedef struct {
-    Stamp last_seen;
     uint32_t newest;  /* NO_VERSION while it has none */
     uint32_t history; /* 1 + its place in Dimension.histories; 0 while it has at most one version */
     /* The newest version's tracked values, if they fit and it may be reused. Most rows repeat them,
@@ -62,6 +61,7 @@ typedef struct {
     bool present : 1; /* in this feed */
     bool touched : 1; /* is listed in Dimension.touched */
     bool seen_stored : 1, seen_changed : 1;
+    Stamp last_seen[]; /* likewise */
 } Member;
 
 /* Where a new version's fixed values are: in a row of a batch, or with no batch, in the version
@@ -118,16 +118,47 @@ struct RoleRows {
     uint32_t *members, *versions;
 };
 
+/* What follows each member and version. Undated ones do without it, which saves a third. */
+static inline size_t
+dimension_date_bytes(const Dimension *dimension)
+{
+    return dimension->valid_from < 0 ? 0 : sizeof(Stamp);
+}
+
 static inline Member *
 dimension_member(const Dimension *dimension, uint32_t member)
 {
-    return (Member *)(void *)dimension->member_array.data + member;
+    return (Member *)(void *)(dimension->member_array.data +
+                              member * (sizeof(Member) + dimension_date_bytes(dimension)));
 }
 
 static inline Version *
 dimension_version(const Dimension *dimension, uint32_t version)
 {
-    return (Version *)(void *)dimension->version_array.data + version;
+    return (Version *)(void *)(dimension->version_array.data +
+                               version * (sizeof(Version) + dimension_date_bytes(dimension)));
+}
+
+static inline Stamp
+member_last_seen(const Dimension *dimension, const Member *member)
+{
+    return dimension->valid_from < 0 ? 0 : *member->last_seen;
+}
+
+static inline Stamp
+version_from(const Dimension *dimension, uint32_t version)
+{
+    return dimension->valid_from < 0 ? 0 : *dimension_version(dimension, version)->from;
+}
+
+/* Moves the member's last sighting on to `date`, if that is later, and says whether it was. */
+static inline bool
+member_see(const Dimension *dimension, Member *member, Stamp date)
+{
+    bool is_later = dimension->valid_from >= 0 && date > *member->last_seen;
+    if (is_later)
+        *member->last_seen = date;
+    return is_later;
 }
 
 static inline History

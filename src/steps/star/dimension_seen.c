@@ -88,7 +88,7 @@ take_sightings(void *context, Batch *rows, Error *err)
             continue;
         member->seen_stored = true;
         if (!column_is_null(dates, row))
-            member->last_seen = MAX(member->last_seen, stamp_get(dates, row));
+            member_see(dimension, member, stamp_get(dates, row));
     }
     return OK;
 }
@@ -119,10 +119,11 @@ seen_is_incomplete(const Dimension *dimension)
 }
 
 static void
-recover(Member *member, Stamp date)
+recover(const Dimension *dimension, const Column *ids, size_t row, Stamp date)
 {
+    Member *member = member_of_id(dimension, ids, row);
     if (member && !member->seen_stored)
-        member->last_seen = MAX(member->last_seen, date);
+        member_see(dimension, member, date);
 }
 
 static Status
@@ -131,7 +132,7 @@ take_fact_dates(void *context, Batch *rows, Error *err)
     const Column *ids = batch_column(rows, 0), *dates = batch_column(rows, 1);
     for (size_t row = 0; row < rows->rows; row++)
         if (!column_is_null(dates, row))
-            recover(member_of_id(context, ids, row), stamp_get(dates, row));
+            recover(context, ids, row, stamp_get(dates, row));
     return OK;
 }
 
@@ -168,8 +169,9 @@ seen_recover_parents(const Dimension *child)
         for (uint32_t number = 0; number < child->version_count; number++) {
             const Version *version = dimension_version(child, number);
             const Member *member = dimension_member(child, version->member);
-            recover(member_of_id(parent, &child->values[column], number),
-                    follows_parent && member->newest == number ? member->last_seen : version->from);
+            recover(parent, &child->values[column], number,
+                    follows_parent && member->newest == number ? *member->last_seen
+                                                               : *version->from);
         }
     }
 }
@@ -201,8 +203,8 @@ next_sightings(void *context, Arena *arena, Batch **rows, Error *err)
         if (!needs_writing(member))
             continue;
         ids->ints[count] = dimension_id(dimension, member_history(dimension, member).first);
-        if (member->last_seen != STAMP_MIN)
-            column_put(dates, count, stamp_value(dates->type, member->last_seen));
+        if (*member->last_seen != STAMP_MIN)
+            column_put(dates, count, stamp_value(dates->type, *member->last_seen));
         count++;
     }
     *rows = NULL;

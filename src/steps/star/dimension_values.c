@@ -167,8 +167,7 @@ values_fill(const Dimension *dimension, const uint32_t *versions, Batch *rows)
     Column *dates =
         column_new_null(rows->arena, dimension->values[dimension->valid_from].type, rows->rows);
     for (size_t row = 0; row < rows->rows; row++)
-        column_put(dates, row,
-                   stamp_value(dates->type, dimension_version(dimension, versions[row])->from));
+        column_put(dates, row, stamp_value(dates->type, version_from(dimension, versions[row])));
     batch_set(rows, dimension->valid_from, dates);
 }
 

@@ -92,9 +92,13 @@ insert_members(Dimension *dimension, Arena *arena, const Str *keys, size_t rows)
     uint32_t *members = RAW_ARRAY(arena, uint32_t, rows);
     size_t before = dimension->keys.count, capacity = dimension->member_array.capacity;
     key_table_insert(&dimension->keys, keys, rows, members);
-    for (size_t i = before; i < dimension->keys.count; i++)
-        *(Member *)array_extend(&dimension->member_array, sizeof(Member)) =
-            (Member){.last_seen = STAMP_MIN, .newest = NO_VERSION};
+    for (size_t i = before; i < dimension->keys.count; i++) {
+        Member *member = array_extend(&dimension->member_array,
+                                      sizeof *member + dimension_date_bytes(dimension));
+        *member = (Member){.newest = NO_VERSION};
+        if (dimension->valid_from >= 0)
+            *member->last_seen = STAMP_MIN;
+    }
     if (dimension->member_array.capacity != capacity)
         mem_expect_random_access(dimension->member_array.data);
     return members;
@@ -169,7 +173,8 @@ static void
 add_tie(Dimension *dimension, uint32_t number)
 {
     const Version *version = dimension_version(dimension, number);
-    start_tie_key(dimension, version->member, version->from, version_tracked(version));
+    start_tie_key(dimension, version->member, version_from(dimension, number),
+                  version_tracked(version));
     const IntList *references = &dimension->tracked_references;
     for (int i = 0; i < references->count; i++)
         extend_tie_key(dimension, column_get(&dimension->values[references->items[i]], number));
@@ -217,8 +222,7 @@ extend_history(Dimension *dimension, Member *member, uint32_t number, Stamp date
     memmove(versions + at + 1, versions + at, (count - at) * sizeof number);
     versions[at] = number;
     member->newest = versions[history->count++];
-    if (at && dimension->valid_from >= 0 &&
-        dimension_version(dimension, versions[at - 1])->from == date)
+    if (at && dimension->valid_from >= 0 && version_from(dimension, versions[at - 1]) == date)
         add_tie(dimension, versions[at - 1]);
 }
 
@@ -228,8 +232,11 @@ history_add_version(Dimension *dimension, uint32_t owner, Stamp date, Str tracke
 {
     if (dimension->version_count == dimension->value_capacity)
         values_grow(dimension);
-    Version *version = array_extend(&dimension->version_array, sizeof *version);
-    *version = (Version){.from = date, .member = owner};
+    Version *version =
+        array_extend(&dimension->version_array, sizeof *version + dimension_date_bytes(dimension));
+    *version = (Version){.member = owner};
+    if (dimension->valid_from >= 0)
+        *version->from = date;
     set_tracked(dimension, version, tracked);
     *(VersionSource *)array_extend(&dimension->sources, sizeof source) = source;
     uint32_t number = dimension->version_count++;
@@ -287,7 +294,7 @@ dimension_add_stored(Dimension *dimension, Batch *rows)
             dimension_version(dimension, version)->retired =
                 is_real_end(batch_column(rows, dimension->valid_to), row);
         Member *member = dimension_member(dimension, members[row]);
-        member->last_seen = MAX(member->last_seen, date);
+        member_see(dimension, member, date);
         if (member->history)
             own_history(dimension, member)->overwritten = member->newest;
     }

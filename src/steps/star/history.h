@@ -36,11 +36,11 @@ history_count_until(const Dimension *dimension, const Member *member, Stamp date
 {
     History history = member_history(dimension, member);
     uint32_t low = 0, high = history.count;
-    if (high && dimension_version(dimension, member->newest)->from <= date)
+    if (high && version_from(dimension, member->newest) <= date)
         return high;
     while (low < high) {
         uint32_t middle = low + (high - low) / 2;
-        if (dimension_version(dimension, history.versions[middle])->from <= date)
+        if (version_from(dimension, history.versions[middle]) <= date)
             low = middle + 1;
         else
             high = middle;
