@@ -3,6 +3,8 @@
 #include "db/driver.h"
 
 enum { NEXT_ROWS = 8192 };
+/* Held rows take at most one part in so many of the memory, and then go to disk. */
+enum { HELD_PARTS = 4 };
 
 static Status
 connect_and_greet(Db *db, Error *err)
@@ -23,6 +25,7 @@ db_open(const DbUrl *url, const DbOptions *options, Db **opened, Error *err)
     *db = (Db){.driver = url->driver,
                .url = url,
                .options = *options,
+               .held_budget.limit_bytes = options->memory_bytes / HELD_PARTS,
                .lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP};
     db->state = arena_zalloc(&db->arena, db->driver->state_size);
     Status st = error_context(err, connect_and_greet(db, err), "cannot open %s", url->shown);

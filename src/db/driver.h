@@ -6,6 +6,7 @@
  * when their `open` failed. No message may hold a password. */
 #pragma once
 
+#include "base/budget.h"
 #include "db/load.h"
 #include "db/phrase.h"
 #include "db/sql.h"
@@ -23,7 +24,8 @@ struct Db {
     const char *catalog;       /* the driver may set it, to stand before every schema's name */
     const char *table_options; /* and this, to follow the columns of every CREATE TABLE */
     pthread_mutex_t lock;
-    DbLoad *loads; /* those that are open */
+    DbLoad *loads;      /* those that are open */
+    Budget held_budget; /* for the rows that merges hold outside the database */
     bool in_transaction;
     bool has_committed; /* a transaction, or a statement outside one */
     int savepoint_depth, staging_count;

@@ -11,12 +11,9 @@
 
 /* DuckDB is quicker to scan a target that has this many rows for each held one. */
 enum { MOST_TARGET_ROWS_EACH = 8 };
-/* The rows take at most one part in so many of the memory, and then go to disk. */
-enum { MEMORY_PARTS = 4 };
 
 struct HeldRows {
     DbLoad *load;
-    Budget budget;
     Spool *spool;
     Arena arena;
     LIST(size_t) sent; /* batches of the spool */
@@ -61,8 +58,7 @@ HeldRows *
 held_rows_new(DbLoad *load)
 {
     HeldRows *held = mem_alloc(sizeof *held);
-    *held = (HeldRows){load, {.limit_bytes = load->db->options.memory_bytes / MEMORY_PARTS}};
-    held->spool = spool_new(&held->budget);
+    *held = (HeldRows){load, spool_new(&load->db->held_budget)};
     load->diversion = (DbDiversion){hold_batch, note_sent, held};
     return held;
 }

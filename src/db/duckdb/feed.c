@@ -229,7 +229,8 @@ show_unchecked_row(DuckFeed *feed, Error *err)
         return;
     duck_queue_rewind(&feed->queue);
     feed->connection = &other;
-    feed->may_relay = feed->goes_in_laps = false;
+    feed->may_relay = false;
+    feed->goes_in_laps = false;
     feed->before = "SELECT error('the row is ' || samovar_row::VARCHAR) FROM (";
     feed->after = arena_printf(arena, ") samovar_row WHERE NOT %s", err->message + strlen(start));
     run_statement(feed);

@@ -30,6 +30,7 @@ duck_parcels_free(DuckParcel *parcel)
 void
 duck_queue_clear(DuckQueue *queue)
 {
+    pthread_mutex_lock(&queue->lock); /* others may be taking blank parcels */
     for (DuckTurn *turn; (turn = queue->first); free(turn)) {
         queue->first = turn->next;
         duck_parcels_free(turn->first);
@@ -40,6 +41,7 @@ duck_queue_clear(DuckQueue *queue)
     duck_parcels_free(queue->read);
     queue->spare = queue->reading = queue->read = NULL;
     queue->queued_bytes = queue->read_rows = 0;
+    pthread_mutex_unlock(&queue->lock);
 }
 
 /* ---- Writing ---- */
@@ -87,7 +89,8 @@ duck_queue_stop(DuckQueue *queue)
 void
 duck_queue_reopen(DuckQueue *queue)
 {
-    queue->is_closed = queue->is_stopped = false;
+    queue->is_closed = false;
+    queue->is_stopped = false;
 }
 
 /* The turn that the reader waits for always has room. */
