@@ -1,6 +1,12 @@
 # What `make install` installs. The .deb and the tarball start from the same tree.
 
-install(TARGETS samovar DESTINATION bin)
+# The program is linked again for this. To leave room for another library path, CMake would end the
+# first one's with an empty entry, which stands for the current folder.
+add_executable(installed_samovar src/cli/main.c)
+target_link_libraries(installed_samovar PRIVATE samovar_core)
+set_target_properties(installed_samovar PROPERTIES
+  OUTPUT_NAME samovar RUNTIME_OUTPUT_DIRECTORY installed BUILD_WITH_INSTALL_RPATH ON)
+install(TARGETS installed_samovar DESTINATION bin)
 install(FILES ${PROJECT_BINARY_DIR}/pan.sh ${PROJECT_BINARY_DIR}/kitchen.sh DESTINATION bin)
 install(TARGETS openssl_ssl openssl_crypto DESTINATION lib/samovar)
 install(FILES ${DUCKDB_DIR}/libduckdb.so DESTINATION lib/samovar)

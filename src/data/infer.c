@@ -270,12 +270,14 @@ number_result(const InferNumbers *numbers, bool decimal_comma)
 }
 
 static Inferred
-doubtful(Arena *arena, const Inference *inference, const char *choice)
+doubtful(Arena *arena, const Inference *inference, Type family)
 {
+    const char *choice = type_is_number(family) ? mark_choice : order_choice;
     return (Inferred){
         TYPE_OF(TYPE_TEXT),
         .doubt = arena_printf(arena, "'%s' can be read in two ways; declare the type, with %s",
-                              SHOW(str_of(inference->example)), choice)};
+                              SHOW(str_of(inference->example)), choice),
+        .doubted = family};
 }
 
 /* Every value suits both choices of marks, as 1.234 and 1,234 do. */
@@ -287,7 +289,7 @@ two_way_number_result(Arena *arena, const Inference *inference, char separator)
         return number_result(&inference->point, false);
     if (!has_point && separator == ';')
         return number_result(&inference->comma, true);
-    return doubtful(arena, inference, mark_choice);
+    return doubtful(arena, inference, TYPE_OF(TYPE_DOUBLE));
 }
 
 static Inferred
@@ -301,7 +303,7 @@ time_result(Arena *arena, const Inference *inference)
     if (refused & (NOT_DAY_FIRST | NOT_MONTH_FIRST))
         result.format.mask = refused & NOT_DAY_FIRST ? "month-first" : "day-first";
     else if (seen & SEEN_TWO_ORDERS)
-        return doubtful(arena, inference, order_choice);
+        return doubtful(arena, inference, TYPE_OF(TYPE_DATE));
     result.type.kind = seen & SEEN_NO_DATE ? TYPE_TIME
                        : seen & SEEN_ZONE  ? TYPE_INSTANT
                        : seen & SEEN_TIME  ? TYPE_TIMESTAMP
@@ -367,7 +369,7 @@ infer_files_result(Arena *arena, const InferFiles *files)
     Inferred result = infer_result(arena, &files->plain, 0);
     if (!files->in_doubt)
         return result;
-    return doubtful(arena, &files->plain, type_is_number(result.type) ? mark_choice : order_choice);
+    return doubtful(arena, &files->plain, result.type);
 }
 
 bool

@@ -38,6 +38,7 @@ typedef struct {
     /* If the values can be read in two ways (01/02/2024, 1,234), the type is text and this says why
      * and what to declare. Otherwise it is NULL. */
     const char *doubt;
+    Type doubted; /* of the family that both ways would give */
 } Inferred;
 
 /* `separator` is that of the file's fields, or 0: with ';', 1,234 has a decimal comma. If the

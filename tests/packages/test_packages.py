@@ -28,6 +28,9 @@ def check_tree(samovar, prefix):
         assert re.search(rf"^======== {re.escape(name)}\s", notices, re.MULTILINE), name
     dynamic = samovar.execute(["readelf", "--dynamic", prefix / "bin/samovar"]).stdout
     assert re.findall(r"Library r\w+: \[(.*)\]", dynamic) == ["$ORIGIN/../lib/samovar"]
+    dynamic = samovar.execute(["readelf", "--dynamic", ROOT / "build/samovar"]).stdout
+    folders = re.search(r"Library r\w+: \[(.*)\]", dynamic)[1].split(":")
+    assert all(folder.startswith("/") for folder in folders)  # an empty one is the current folder
 
 
 def run_main_job(samovar, prefix):

@@ -45,7 +45,7 @@ separator_of(const CsvDialect *dialect)
 static bool
 may_give(const Inferred *inferred, Type type)
 {
-    return inferred->doubt || infer_is_same_family(inferred->type, type);
+    return infer_is_same_family(inferred->doubt ? inferred->doubted : inferred->type, type);
 }
 
 /* Whether the value, taken alone, could be of that kind of type. */
