@@ -53,6 +53,13 @@ set_own(CallFrame *call, const char *name, const char *value)
     pthread_mutex_unlock(&call->lock);
 }
 
+bool
+call_has_peers(const CallFrame *call)
+{
+    const CallFrame *parent = call->parent;
+    return parent && (!parent->is_job || parent->branch_count || call_has_peers(parent));
+}
+
 void
 call_set_variable(CallFrame *call, Reach reach, const char *name, const char *value)
 {

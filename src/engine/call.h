@@ -16,14 +16,17 @@ struct CallFrame {
     CallFrame *parent;
     int depth;
     bool is_job;
-    pthread_mutex_t lock; /* for what follows */
-    PairList variables;   /* set while it runs; on the heap */
-    Result given, made;   /* a pipeline's: what came from before it, and what it hands on */
+    atomic_int branch_count; /* a job's, that run in parallel now */
+    pthread_mutex_t lock;    /* for what follows */
+    PairList variables;      /* set while it runs; on the heap */
+    Result given, made;      /* a pipeline's: what came from before it, and what it hands on */
 };
 
 /* `parent` may be NULL. ERR_RUN past LIMIT_PIPELINE_DEPTH; nothing then needs freeing. */
 MUST_USE Status call_init(CallFrame *call, CallFrame *parent, bool is_job, Error *err);
 void call_free(CallFrame *call);
+/* Whether other runs of this process may commit while this call runs. */
+bool call_has_peers(const CallFrame *call);
 
 /* How far up a variable is seen: in the nearest job, in the one that called it too, or in all. */
 typedef enum { REACH_JOB, REACH_PARENT, REACH_ROOT } Reach;

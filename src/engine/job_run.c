@@ -18,7 +18,6 @@ typedef struct {
     Hooks *hooks;
     CallFrame call;
     atomic_bool stopped;
-    atomic_int branch_count;
     atomic_int_fast64_t rows_read, rows_written, rows_rejected;
 } Runner;
 
@@ -226,7 +225,7 @@ run_branches(Walk *walk, const IntList *firsts, Arena *arena)
     for (int i = 0; i < firsts->count; i++) {
         Walk *branch = &branches[i];
         *branch = (Walk){runner, firsts->items[i], result_copy(&walk->result)};
-        branch->started = ++runner->branch_count <= LIMIT_THREADS &&
+        branch->started = ++runner->call.branch_count <= LIMIT_THREADS &&
                           pthread_create(&branch->thread, NULL, walk_on, branch) == 0;
         if (!branch->started)
             fail_walk(branch, error_set(&err, ERR_RUN, "too many parallel branches"), &err);
@@ -235,7 +234,7 @@ run_branches(Walk *walk, const IntList *firsts, Arena *arena)
         Walk *branch = &branches[i];
         if (branch->started)
             pthread_join(branch->thread, NULL);
-        runner->branch_count--;
+        runner->call.branch_count--;
         if (branch->status != OK && walk->status != ERR_CANCELLED)
             fail_walk(walk, branch->status, &branch->error);
         if (branch->result.rows != given)

@@ -163,20 +163,36 @@ next_space(const char *at, const char *end)
     return at;
 }
 
+/* Gives the length written. `to` may be the value itself. */
+static size_t
+copy_tokens(char *to, Str value, const char *first_space)
+{
+    const char *at = value.ptr, *end = at + value.len;
+    size_t length = 0;
+    for (const char *space = first_space; at < end; space = next_space(at, end)) {
+        memmove(to + length, at, (size_t)(space - at));
+        length += (size_t)(space - at);
+        at = json_skip_space(space, end);
+    }
+    return length;
+}
+
+Str
+json_compact_in_place(char *value, size_t length)
+{
+    return (Str){value,
+                 copy_tokens(value, (Str){value, length}, next_space(value, value + length))};
+}
+
 Str
 json_compact(Arena *arena, Str value)
 {
     if (json_kind(value) < JSON_ARRAY || json_is_surely_compact(value))
         return value;
-    const char *at = value.ptr, *end = at + value.len, *space = next_space(at, end);
+    const char *end = value.ptr + value.len, *space = next_space(value.ptr, end);
     if (space == end)
         return value;
-    char *start = arena_text_begin(arena, value.len), *to = start;
-    for (; at < end; space = next_space(at, end)) {
-        to = mempcpy(to, at, (size_t)(space - at));
-        at = json_skip_space(space, end);
-    }
-    return arena_text_end(arena, (size_t)(to - start));
+    return arena_text_end(arena, copy_tokens(arena_text_begin(arena, value.len), value, space));
 }
 
 /* Java's JSON readers keep whole numbers, and decimals too long for a double, as they are. */

@@ -82,6 +82,8 @@ Str json_element(Str array, int64_t index);
 
 /* The value with no space between its tokens; itself when it has none. */
 Str json_compact(Arena *arena, Str value);
+/* The same, written over the value. */
+Str json_compact_in_place(char *value, size_t length);
 /* The same, with numbers spelt as Java prints them (2.50 as 2.5, 1e3 as 1000.0) and strings with
  * only the escapes that they need. */
 Str json_compact_java(Arena *arena, Str value);

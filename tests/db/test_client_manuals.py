@@ -110,6 +110,22 @@ def test_odbc_cuts_no_text_at_a_nul(samovar, odbc):
     assert "NUL" in write(samovar, odbc.odbc_url, "v\na\0b\n", status=1).stderr
 
 
+@pytest.mark.parametrize("step", ["insert: t", "upsert: t, key: id"])
+def test_rows_that_sqlite_refuses_through_odbc_are_set_aside(samovar, sqlite, step):
+    url = f"odbc:Driver=SQLite3;Database={sqlite.url.partition(':')[2]}"
+    samovar.write("in.csv", "id,n\n1,1\n2,-1\n3,1\n4,4\n")
+    samovar.write("p.yml", f"steps: [{{read: in.csv}}, {{{step}, connection: db}}]")
+    run = ["run", "p.yml", "--connection", f"db={url}", "--rejects", "bad.jsonl"]
+    sqlite.sql("create table t (id bigint, n bigint unique check (n > 0))")
+    samovar.run(*run)
+    assert sqlite.sql("select id from t order by id") == [("1",), ("4",)]
+    assert len(samovar.read("bad.jsonl").splitlines()) == 2
+    # This one ends the transaction, and the earlier rows with it.
+    sqlite.sql("drop table t; create table t (id bigint, n bigint unique on conflict rollback)")
+    samovar.run(*run, status=1)
+    assert sqlite.sql("select count(*) from t") == [("0",)]
+
+
 def test_odbc_keeps_every_digit_of_a_double(samovar, odbc_postgres):
     odbc_postgres.sql(f"alter database {odbc_postgres.name} set extra_float_digits = -3")
     write(samovar, odbc_postgres.odbc_url, f"v\n{0.1 + 0.2}\n", types="{v: double}")

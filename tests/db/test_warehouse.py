@@ -1,6 +1,7 @@
 """The warehouse under loads large enough to stream, beside other processes, and under signals."""
 
 import json
+import os
 import random
 import signal
 import subprocess
@@ -97,6 +98,52 @@ def test_readers_share_the_file_and_a_writer_queues(samovar):
     writer.communicate(timeout=60)
     assert (reader.returncode, writer.returncode) == (0, 0)
     assert samovar.query("from t") == [(1,), (2,)]
+
+
+def test_a_run_that_waits_on_a_pipe_to_bind_leaves_the_file_to_its_writer(samovar):
+    samovar.run("query", "create table t as select 1 as id, 'old' as v")
+    os.mkfifo(samovar.folder / "in.csv")
+    samovar.write("p.yml", "steps: [{read_table: t, name: t}, {read: in.csv},"
+                           " {lookup: t, on: id}, {write: out.csv}]")
+    reader = start(samovar, "run", "p.yml")
+    with open(samovar.folder / "in.csv", "w") as pipe:  # opens once the table has been bound
+        writer = start(samovar, "query", "update t set v = 'new'", stderr=subprocess.PIPE)
+        said = writer.stderr.readline()
+        pipe.write("id\n1\n")
+    writer.communicate(timeout=60)
+    assert (reader.wait(timeout=60), writer.returncode) == (0, 0) and b"waiting" not in said
+    assert samovar.read("out.csv") == "id,v\n1,new\n"
+
+
+def test_an_upsert_loses_nothing_to_a_parallel_branch(samovar):
+    """The other branch adds the last keys after the upsert has begun."""
+    def rows(keys):
+        return "".join(f"{key},{'x' * 100}\n" for key in keys)
+
+    samovar.run("query", "create table t (id bigint primary key, v text)")
+    samovar.run("query", "insert into t select -1 - range, '' from range(200000)")  # not read whole
+    for name in ("ours.csv", "theirs.csv", "done.csv"):
+        os.mkfifo(samovar.folder / name)
+    for name, step in [("ours", "{upsert: t, key: id}"), ("theirs", "{write_table: t}"),
+                       ("done", "{write: out.csv}")]:
+        samovar.write(f"{name}.yml",
+                      f"steps: [{{read: {name}.csv, columns: {{id: int, v: text}}}}, {step}]")
+    samovar.write("job.yml", """job:
+  - {log: both, on_success: [ours, theirs], parallel: true}
+  - {run: ours.yml, name: ours, end: true}
+  - {run: theirs.yml, name: theirs}
+  - {run: done.yml}
+""")
+    job = start(samovar, "run", "job.yml", "--threads", "1", stderr=subprocess.PIPE)
+    with open(samovar.folder / "ours.csv", "w") as ours:
+        ours.write("id,v\n" + rows(range(100_000)))
+        ours.flush()
+        samovar.write("theirs.csv", "id,v\n119990,theirs\n")
+        samovar.write("done.csv", "id,v\n1,done\n")
+        ours.write(rows(range(100_000, 120_000)))
+    said = job.communicate(timeout=60)[1]
+    assert job.returncode == 1 and b"119990" in said
+    assert samovar.query("from t where id >= 0") == [(119990, "theirs")]
 
 
 def test_first_runs_at_once_all_land(samovar):

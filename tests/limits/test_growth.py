@@ -79,6 +79,16 @@ def test_one_huge_object_is_flattened_in_slices(meter):
     check_totals(meter, 400_000)
 
 
+def test_one_huge_object_is_held_once_by_load(meter):
+    meter.write("in.json", '{"data": [\n' + ",\n".join(
+        f'  {{"id": {i}, "text": "a b{"x" * 100}"}}' for i in range(300_000)) + "\n]}")
+    meter.run("load", "in.json", "--table", "t", "--to", "sqlite:t.db", "--memory", "100M",
+              peak_mb=100)  # the text is 38 MB, and SQLite's cache 32
+    found = "select count(*), sum(id), count(distinct text), min(length(text)) from t__data"
+    answer = meter.run("query", found, "--on", "sqlite:t.db", "--format", "csv").stdout
+    assert answer.split()[-1] == f"300000,{299_999 * 150_000},1,103"
+
+
 def test_one_huge_object_past_the_budget_names_root(meter):
     wrapped(meter, 400_000)
     meter.refuses("`root`", "load", "in.json", "--memory", "16M")

@@ -51,6 +51,9 @@ typedef struct {
     KeyReturn key_return;
     bool keeps_nul;       /* other drivers may end a text at that character */
     bool counts_met_rows; /* as in DbDialect */
+    /* Where the driver gives no SQLSTATE of use: whether that error of the server's blames a row.
+     */
+    bool (*blames_row)(int native_code);
 } OdbcServer;
 
 /* The last one suits any server that follows the SQL standard. */

@@ -12,7 +12,17 @@ enum { PIECE_BYTES = 8192 };
 static Status
 check(const DbQuery *query, SQLRETURN code, Error *err)
 {
-    return odbc_check(code, SQL_HANDLE_STMT, ((const OdbcQuery *)query->state)->statement, err);
+    SQLHSTMT statement = ((const OdbcQuery *)query->state)->statement;
+    const OdbcServer *server = ((const OdbcState *)query->db->state)->server;
+    Status st = odbc_check(code, SQL_HANDLE_STMT, statement, err);
+    if (st != ERR_RUN || !server->blames_row)
+        return st;
+    SQLCHAR state[6], message[1024];
+    SQLINTEGER native = 0;
+    SQLSMALLINT length = 0;
+    libodbc.SQLGetDiagRec(SQL_HANDLE_STMT, statement, 1, state, &native, message, sizeof message,
+                          &length);
+    return server->blames_row(native) ? ERR_ROW : st;
 }
 
 static Status

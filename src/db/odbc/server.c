@@ -82,7 +82,8 @@ odbc_server_named(const char *name)
         {"PostgreSQL", "SET TIME ZONE 'UTC'; SET intervalstyle = postgres",
          "SELECT current_schema()::text", true, true, postgres_name, KEY_BY_RETURNING,
          .counts_met_rows = true},
-        {"SQLite", NULL, NULL, true, true, sqlite_type_name, KEY_BY_ROWID, .counts_met_rows = true},
+        {"SQLite", NULL, NULL, true, true, sqlite_type_name, KEY_BY_ROWID, .counts_met_rows = true,
+         .blames_row = sqlite_blames_row},
         {"", NULL, NULL, false, false, standard_name, KEY_NOT_RETURNED},
     };
     const OdbcServer *server = servers;

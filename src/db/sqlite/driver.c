@@ -10,13 +10,19 @@ DYNLIB_DEFINE(libsqlite, "libsqlite3.so.0", SQLITE_FUNCTIONS)
 
 enum { WAIT_MS = 20, PATIENCE_MS = 60 * 1000, STEPS_BETWEEN_CHECKS = 10000 };
 
+bool
+sqlite_blames_row(int code)
+{
+    return code == SQLITE_CONSTRAINT || code == SQLITE_MISMATCH || code == SQLITE_TOOBIG;
+}
+
 Status
 sqlite_error(const Db *db, Error *err)
 {
     sqlite3 *handle = ((const SqliteState *)db->state)->handle;
     TRY(process_check_stop(err));
     int code = libsqlite.sqlite3_errcode(handle);
-    bool bad_row = code == SQLITE_CONSTRAINT || code == SQLITE_MISMATCH || code == SQLITE_TOOBIG;
+    bool bad_row = sqlite_blames_row(code);
     /* ON CONFLICT ROLLBACK ends the transaction, so the run cannot go on without that row. */
     if (bad_row && db->in_transaction && libsqlite.sqlite3_get_autocommit(handle))
         bad_row = false;

@@ -72,6 +72,8 @@ void sqlite_query_close(DbQuery *query);
 /* type.c. A declared type that says nothing definite gives TYPE_NULL. */
 Type sqlite_type_of(const char *declared);
 void sqlite_type_name(Buf *sql, Type type, bool in_key);
+/* Whether a failure with that result code is the fault of the row that was being written. */
+bool sqlite_blames_row(int code);
 void sqlite_load_check(const DbLoad *load, Batch *rows, RowErrors *errors);
 
 /* catalog.c */

@@ -7,6 +7,7 @@
 #include "io/encoding.h"
 #include "io/remote.h"
 #include "io/text.h"
+#include "steps/common/session.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -203,6 +204,9 @@ file_feed_list(Step *step, const FileFeedConfig *config, FileList *files, Error 
             return no_match(step, config->prefix, "no file's path starts with", err);
         step_note(step, "no file's path starts with %s", config->prefix);
     }
+    for (int i = 0; i < files->count; i++)
+        if (files->items[i].size_bytes < 0)
+            session_leave_files(step);
     return config->path_match ? keep_matching(step, config, files, err) : OK;
 }
 

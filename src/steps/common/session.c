@@ -143,6 +143,18 @@ hold_place(Session *session)
     (void)!db_open(url, &options, &session->placeholder, &ignored);
 }
 
+void
+session_leave_files(const Step *step)
+{
+    for (int i = 0; i < run_step_count(step->run); i++) {
+        for (const TableUse *use = run_step(step->run, i)->table_uses; use; use = use->next) {
+            pthread_mutex_lock(&use->session->lock);
+            drop_placeholder(use->session);
+            pthread_mutex_unlock(&use->session->lock);
+        }
+    }
+}
+
 static void
 note_use(Session *session, const Step *step, bool writes)
 {

@@ -37,6 +37,9 @@ MUST_USE Status session_open_to_bind(Session *session, Db **db, Error *err);
  * is open. Give it back before bind ends. */
 MUST_USE Status session_borrow_to_bind(Session *session, Db **db, Error *err);
 void session_give_back(Session *session, Db *db);
+/* Lets go of the files that the run's binding has kept open. Call it before waiting on a pipe,
+ * whose writer may be waiting for one of them. */
+void session_leave_files(const Step *step);
 /* How many steps have bound to write, in this run and in those that share its commit. */
 int session_writer_count(Session *session);
 

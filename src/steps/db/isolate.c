@@ -71,6 +71,12 @@ isolate_may_defer(const Step *step, Db *db, const DbTable *table, const IntList 
            session_writer_count(step->table_uses->session) == 1 && !table_use_is_volatile(step);
 }
 
+bool
+isolate_is_alone(const Step *step)
+{
+    return !call_has_peers(run_call(step->run));
+}
+
 Status
 isolate_finish(Db *db, Error *err)
 {

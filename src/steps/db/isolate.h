@@ -25,5 +25,8 @@ MUST_USE Status isolate(Task *task, const Isolation *isolation, size_t rows, Err
  * many batches and then happen in any order. That pays in a column store, where each statement
  * scans the table and a refused row ends the run in any case. Ask for each batch. */
 bool isolate_may_defer(const Step *step, Db *db, const DbTable *table, const IntList *updated);
+/* For a step that defers: whether another connection sees the rows that it has not changed just as
+ * its own does. It would also see what a parallel branch of a job has committed since. */
+bool isolate_is_alone(const Step *step);
 /* In finish: completes what was deferred. */
 MUST_USE Status isolate_finish(Db *db, Error *err);

@@ -65,7 +65,7 @@ typedef struct {
     int64_t table_rows; /* -1 until they are counted */
     size_t spent;       /* on queries, in rows that could have been read instead */
     uint32_t round;     /* rises when changes that were held back are completed */
-    /* The caller's to set, while none but its own step has changed the database, and that only the
+    /* The caller's to set, while none but its own step can change the database, and that only the
      * rows of keys which it asked for. */
     Session *sole_writer;
     Db *onlooker;    /* sees what is committed */

@@ -276,7 +276,8 @@ upsert_push(Task *task, Batch *batch, Error *err)
     state->defers = state->inserter.defers = state->updater.defers = state->deleter.defers =
         !state->action &&
         isolate_may_defer(task->step, state->db, state->table, &state->updater.spec.columns);
-    state->matcher.sole_writer = state->defers ? state->session : NULL;
+    state->matcher.sole_writer =
+        state->defers && isolate_is_alone(task->step) ? state->session : NULL;
     TRY(isolate(task,
                 &(Isolation){state->db, &play, play_rows, undo,
                              .one_by_one = state->matcher.method == MATCH_BY_ROW,

@@ -379,7 +379,9 @@ dimension_push(Task *task, Batch *batch, Error *err)
     state->inserter.defers = state->updater.defers =
         isolate_may_defer(task->step, state->db, state->table, &state->updater.spec.columns);
     state->matcher.sole_writer =
-        state->inserter.defers && !state->added_unknown ? state->session : NULL;
+        state->inserter.defers && !state->added_unknown && isolate_is_alone(task->step)
+            ? state->session
+            : NULL;
     TRY(isolate(task,
                 &(Isolation){state->db, &play, play_rows, undo,
                              .one_by_one = state->matcher.method == MATCH_BY_ROW,

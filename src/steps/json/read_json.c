@@ -34,6 +34,9 @@ typedef struct {
     bool is_sliced;
 } JsonHeader;
 
+/* A longer record is compacted where it stands, if nothing else points into it. */
+enum { COPIED_RECORD_BYTES = 1 << 20 };
+
 /* One block on one worker. */
 typedef struct {
     JsonRecords records;
@@ -42,6 +45,7 @@ typedef struct {
     JsonWorker *worker;
     ArenaMark mark;
     JsonSlice slice; /* the block's first document, if it was begun in an earlier block */
+    bool is_read;    /* to its end, so that no line or column is still to be counted in its text */
 } Parse;
 
 extern const StepType step_type_expand_json, step_type_flatten;
@@ -131,8 +135,10 @@ check_for_new_keys(Task *task, const JsonRecords *records)
 }
 
 static const Column *
-whole_records(Task *task, const JsonRecords *records)
+whole_records(const Parse *parse)
 {
+    Task *task = parse->task;
+    const JsonRecords *records = &parse->records;
     const ReadJsonConfig *config = task->step->config;
     const ReadJsonState *state = task->step->state;
     size_t rows = (size_t)records->texts.count;
@@ -142,8 +148,13 @@ whole_records(Task *task, const JsonRecords *records)
         return column; /* only the consumer's shredder sees them */
     for (int i = 0; i < task->errors.list.count; i++)
         column->texts[task->errors.list.items[i].row] = (Str){0};
-    for (size_t row = 0; config->compact && row < rows; row++)
-        column->texts[row] = json_compact(task->arena, column->texts[row]);
+    bool is_ours = parse->is_read && !state->consumer && !state->columns.count && !state->inferred;
+    for (size_t row = 0; config->compact && row < rows; row++) {
+        Str text = column->texts[row];
+        column->texts[row] = is_ours && text.len > COPIED_RECORD_BYTES
+                                 ? json_compact_in_place((char *)text.ptr, text.len)
+                                 : json_compact(task->arena, text);
+    }
     return column;
 }
 
@@ -169,7 +180,7 @@ emit_records(Parse *parse, Error *err)
     Batch *out = batch_derive(raw, step_output(task->step)->count);
     int slot = 0;
     if (config->as) {
-        worker->shredded = whole_records(task, records);
+        worker->shredded = whole_records(parse);
         worker->block = task->block;
         batch_set(out, slot++, worker->shredded);
     }
@@ -213,6 +224,7 @@ json_parse(Task *task, FileBlock block, Error *err)
                    worker,
                    arena_mark(task->arena)};
     Status status = find_records(&parse, err);
+    parse.is_read = true;
     /* A bad row before the broken text is the one to report, as it would be in a smaller block. */
     if (parse.records.texts.count)
         TRY(emit_records(&parse, err));

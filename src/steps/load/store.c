@@ -6,7 +6,7 @@
 #include "base/mem.h"
 #include "steps/load/tokens.h"
 
-enum { HELD_CELLS = 1 << 20, HELD_CELLS_IN_TESTS = 8 };
+enum { HELD_CELLS = 1 << 17, HELD_CELLS_IN_TESTS = 8 };
 
 static const char file_changed[] = "a file changed while it was being loaded; load it again";
 
