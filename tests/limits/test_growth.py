@@ -1,6 +1,7 @@
 """Below the limits, memory stays in the budget, and time grows with the input and no faster."""
 
 import os
+import random
 import sys
 
 import pytest
@@ -140,3 +141,23 @@ def test_one_key_has_every_row(meter, steps):
     meter.run(*meter.pipeline(reader, "compute: {k: id * 0}", *steps, *totals("id")),
               "--memory", "8M", peak_mb=48)
     check_totals(meter, 10**6)
+
+
+def shuffled(meter, count, text=""):
+    keys = random.Random(1).sample(range(count), count)
+    meter.write("in.csv", "id,k,t\n" + "".join(f"{i},{k},{text}\n" for i, k in enumerate(keys)))
+    return "{read: in.csv, columns: {id: int, k: int, t: text}, name: all}"
+
+
+def test_many_sorted_runs_are_read_in_small_slices(meter):
+    steps = shuffled(meter, 10**6), "{diff: all, on: k, from: all}", *totals("k")
+    meter.run(*meter.pipeline(*steps), "--memory", "128M", "--threads", "8", peak_mb=160)
+    check_totals(meter, 10**6)
+
+
+def test_the_sorts_of_many_medians_share_the_budget(meter):
+    medians = ", ".join(f"m{i}: median(id)" for i in range(8))
+    steps = shuffled(meter, 300_000, "x" * 90), f"{{group: k, aggregate: {{{medians}}}}}"
+    meter.run(*meter.pipeline(*steps, "filter: m0 = m7", *totals("k")), "--memory", "32M",
+              peak_mb=64, cpu_seconds=10)
+    check_totals(meter, 300_000)

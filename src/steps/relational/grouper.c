@@ -293,10 +293,13 @@ grouper_seal(Grouper *grouper, Error *err)
     int threads = grouper->settings->threads;
     bool is_large = grouper->partials[0].charged_bytes > SMALL_TABLE_BYTES;
     TRY(parallel_for((size_t)threads, is_large ? threads : 1, spill_last, grouper, err));
+    size_t sorters = 1;
+    for (int i = 0; i < grouper->aggregates->list.count; i++)
+        sorters += grouper->feeders[i].cursor.sorter != NULL;
     for (int i = 0; i < grouper->aggregates->list.count; i++)
         if (grouper->feeders[i].cursor.sorter)
-            TRY(sorter_seal(grouper->feeders[i].cursor.sorter, err));
-    return sorter_seal(grouper->states.sorter, err);
+            TRY(sorter_seal_among(grouper->feeders[i].cursor.sorter, sorters, err));
+    return sorter_seal_among(grouper->states.sorter, sorters, err);
 }
 
 static Status

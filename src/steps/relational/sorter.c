@@ -261,22 +261,66 @@ close_ranges(SortedRun *runs, size_t count, const Record *bound)
     }
 }
 
-/* Lists the run's records before its closed range, which lie side by side. Returns their size. */
+/* The run's records before its closed range, which lie side by side. */
+static Str
+bytes_to_take(const SortedRun *run)
+{
+    if (run->low == run->at)
+        return (Str){0};
+    Str first = run->page.records[run->at], last = run->page.records[run->low - 1];
+    return (Str){first.ptr, (size_t)(last.ptr - first.ptr) + last.len};
+}
+
+/* How much those are in all runs, in rows. Long rows count as several. */
+static size_t
+load_to_take(const SortedRun *runs, size_t count, size_t wanted)
+{
+    size_t rows = 0, size_bytes = 0;
+    for (const SortedRun *run = runs; run < runs + count; run++) {
+        rows += run->low - run->at;
+        size_bytes += bytes_to_take(run).len;
+    }
+    return MAX(rows, size_bytes * wanted / (2 * SLICE_BYTES));
+}
+
+/* Closes the ranges on the records of one round, which end at `*bound`. Each round looks at every
+ * run, so it should take many records, even if few runs give. But a quota that grew while few gave
+ * could take a whole page of each, so a round that is too large is chosen again. */
+static Status
+choose_round(Sorter *sorter, SortedRun *runs, size_t count, size_t wanted, const Record **bound,
+             Error *err)
+{
+    for (;;) {
+        size_t quota = sorter->quota ? sorter->quota : wanted / count + 1;
+        TRY(open_ranges(sorter, runs, count, quota, err));
+        if (!(*bound = find_bound(runs, count)))
+            return OK;
+        close_ranges(runs, count, *bound);
+        size_t load = load_to_take(runs, count, wanted);
+        if (load > 2 * wanted && quota > 1) {
+            sorter->quota = MAX(quota * wanted / load, 1);
+            continue;
+        }
+        sorter->quota = load < wanted / 2 ? MIN(quota + quota / 2 + 1, wanted)
+                        : load > wanted   ? quota - quota / 4
+                                          : quota;
+        return OK;
+    }
+}
+
+/* Lists the run's records of this round, and returns their size. */
 static size_t
 take_from_run(SortedRun *run, Arena *arena, Buf *taken)
 {
-    size_t low = run->low;
-    if (low == run->at)
+    Str bytes = bytes_to_take(run);
+    if (!bytes.len)
         return 0;
-    const Str *records = run->page.records;
-    const char *start = records[run->at].ptr;
-    size_t size_bytes = (size_t)(records[low - 1].ptr - start) + records[low - 1].len;
-    const char *home = run->page_lasts ? start : arena_str(arena, (Str){start, size_bytes}).ptr;
-    size_t list_bytes = (low - run->at) * sizeof(Record *);
-    for (const char **list = (void *)buf_reserve(taken, list_bytes); run->at < low; run->at++)
-        *list++ = home + (records[run->at].ptr - start);
+    const char *home = run->page_lasts ? bytes.ptr : arena_str(arena, bytes).ptr;
+    size_t list_bytes = (run->low - run->at) * sizeof(Record *);
+    for (const char **list = (void *)buf_reserve(taken, list_bytes); run->at < run->low; run->at++)
+        *list++ = home + (run->page.records[run->at].ptr - bytes.ptr);
     taken->len += list_bytes;
-    return size_bytes;
+    return bytes.len;
 }
 
 static Status
@@ -286,31 +330,23 @@ take(Sorter *sorter, size_t run_count, Arena *arena, Slice *slice, Error *err)
     if (!run_count)
         return OK;
     SortedRun *runs = BUF_ITEMS(sorter->runs, SortedRun) + sorter->first_run;
-    size_t wanted = MIN(sorter->settings->block_rows, SLICE_ROWS),
-           least_quota = wanted / run_count + 1;
+    size_t wanted = MIN(sorter->settings->block_rows, SLICE_ROWS);
     if (sorter->last.len)
         slice->before = (const Record *)arena_str(arena, buf_str(&sorter->last)).ptr;
     Buf *taken = &sorter->taken;
     taken->len = 0;
     for (size_t size_bytes = 0; slice->count < wanted && size_bytes < SLICE_BYTES;) {
-        size_t quota = MAX(sorter->quota, least_quota);
-        TRY(open_ranges(sorter, runs, run_count, quota, err));
-        const Record *bound = find_bound(runs, run_count);
+        const Record *bound;
+        TRY(choose_round(sorter, runs, run_count, wanted, &bound, err));
         if (!bound)
             break;
-        close_ranges(runs, run_count, bound);
         for (size_t i = 0; i < run_count; i++) {
             size_bytes += take_from_run(&runs[i], arena, taken);
             slice->has_copies |= !runs[i].page_lasts;
         }
         sorter->last.len = 0;
         buf_add_str(&sorter->last, record_bytes(bound));
-        /* Each round looks at every run, so it should take many records, even if few runs give. */
-        size_t gained = BUF_COUNT(*taken, Record *) - slice->count;
-        sorter->quota = gained < wanted / 2 ? MIN(quota + quota / 2, wanted)
-                        : gained > wanted   ? quota - quota / 4
-                                            : quota;
-        slice->count += gained;
+        slice->count = BUF_COUNT(*taken, Record *);
     }
     slice->records = memcpy(arena_alloc(arena, taken->len), buf_str(taken).ptr, taken->len);
     return process_check_stop(err);
@@ -356,6 +392,12 @@ store_last_run(void *context, size_t worker, int thread, Error *err)
 Status
 sorter_seal(Sorter *sorter, Error *err)
 {
+    return sorter_seal_among(sorter, 1, err);
+}
+
+Status
+sorter_seal_among(Sorter *sorter, size_t sorters, Error *err)
+{
     int threads = sorter->settings->threads;
     bool is_large = sorter->stored_bytes >= USUAL_RUN_BYTES;
     TRY(parallel_for((size_t)threads, is_large ? threads : 1, store_last_run, sorter, err));
@@ -368,7 +410,8 @@ sorter_seal(Sorter *sorter, Error *err)
     /* The heap would keep what the workers freed for them alone, while this thread took more. */
     if (sorter->stored_bytes > budget->limit_bytes / 4)
         malloc_trim(0);
-    size_t fan_in = budget->force_spill ? 0 : budget->limit_bytes / 8 / page_bytes(budget);
+    size_t share_bytes = budget->force_spill ? 0 : budget->limit_bytes / 8 / sorters;
+    size_t fan_in = share_bytes / page_bytes(budget);
     fan_in = MAX(MIN(fan_in, MAX_FAN_IN), 8);
     while (live_runs(sorter) > fan_in)
         TRY(merge_runs(sorter, MIN(fan_in, live_runs(sorter) - fan_in + 1), err));

@@ -23,6 +23,8 @@ void sorter_want_first(Sorter *sorter, size_t rows);
 /* Copies the rows. Calls with different `worker`s may run at once. */
 MUST_USE Status sorter_add(Sorter *sorter, int worker, Rows rows, Error *err);
 MUST_USE Status sorter_seal(Sorter *sorter, Error *err);
+/* The same for one of so many that are read at once, and so share the memory for their pages. */
+MUST_USE Status sorter_seal_among(Sorter *sorter, size_t sorters, Error *err);
 
 typedef struct {
     const Record **records;
