@@ -9,6 +9,9 @@
 
 #include <yaml.h>
 
+/* Data may be of any length, so its aliases may also expand to so many times the values written. */
+enum { DATA_EXPANSION = 20 };
+
 typedef struct {
     const char *name;
     Node *node;
@@ -23,7 +26,8 @@ typedef struct {
     yaml_event_t event;
     size_t scalar_end; /* in characters, of the last scalar before `event` that was not empty */
     LIST(Anchor) anchors;
-    size_t node_count;
+    size_t node_count;          /* with aliases expanded */
+    size_t written_count;       /* without */
     const NodeRecords *records; /* NULL unless it is data */
     size_t charged_bytes;
 } Parser;
@@ -57,6 +61,7 @@ static Node *
 node_here(Parser *parser, NodeKind kind)
 {
     parser->node_count++;
+    parser->written_count++;
     return node_new(parser->arena, kind, parser->file, (int)parser->event.start_mark.line + 1);
 }
 
@@ -239,9 +244,10 @@ parse_alias(Parser *parser, Node **out, Error *err)
         if (!text_equal(anchor->name, name))
             continue;
         parser->node_count += anchor->size;
-        if (parser->node_count > LIMIT_PIPELINE_NODES)
-            return node_error(holder, err, "aliases expand past the limit of %d values",
-                              LIMIT_PIPELINE_NODES);
+        size_t most =
+            MAX(LIMIT_PIPELINE_NODES, parser->records ? parser->written_count * DATA_EXPANSION : 0);
+        if (parser->node_count > most)
+            return node_error(holder, err, "aliases expand past the limit of %zu values", most);
         TRY(charge(parser, anchor->size_bytes, err));
         *out = node_add_copy(holder, NULL, anchor->node);
         return OK;

@@ -161,3 +161,10 @@ def test_the_sorts_of_many_medians_share_the_budget(meter):
     meter.run(*meter.pipeline(*steps, "filter: m0 = m7", *totals("k")), "--memory", "32M",
               peak_mb=64, cpu_seconds=10)
     check_totals(meter, 300_000)
+
+
+def test_a_long_yaml_file_may_use_aliases(meter):
+    meter.write("in.yaml", f"- {{id: 0, tags: &all [{'x, ' * 40}]}}\n" + "".join(
+        f"- {{id: {i}, tags: *all}}\n" for i in range(1, 60_000)))
+    meter.run(*meter.pipeline("{read_yaml: in.yaml, columns: {id: int}}", *totals("id")))
+    check_totals(meter, 60_000)
