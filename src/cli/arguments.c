@@ -158,7 +158,18 @@ static Status
 size_the_engine(Cli *cli, Error *err)
 {
     Settings *settings = &cli->settings;
-    int64_t threads = process_core_count(), block_bytes = BLOCK_BYTES;
+    Budget *budget = settings->budget = NEW(cli->arena, Budget);
+    budget->force_spill = text_equal(getenv("SAMOVAR_FORCE_SPILL"), "1");
+    if (cli_flag(cli, "memory"))
+        TRY(cli_flag_size(cli, "memory", "1M", &budget->limit_bytes, err));
+    else
+        budget->limit_bytes = budget_default_bytes();
+
+    /* The budget does not count the block that a thread has in hand. */
+    enum { THREAD_BYTES = 32 << 20 };
+    int64_t threads =
+        MIN(process_core_count(), MAX((int64_t)(budget->limit_bytes / THREAD_BYTES), 2));
+    int64_t block_bytes = BLOCK_BYTES;
     TRY(parse_count("SAMOVAR_THREADS", getenv("SAMOVAR_THREADS"), &threads, err));
     TRY(cli_flag_count(cli, "threads", &threads, err));
     if (threads < 1 || threads > LIMIT_THREADS)
@@ -167,13 +178,7 @@ size_the_engine(Cli *cli, Error *err)
     settings->threads = (int)threads;
     settings->block_bytes = (size_t)MAX(block_bytes, 1);
     settings->block_rows = MIN(settings->block_bytes, (size_t)BLOCK_ROWS);
-
     settings->has_committed = NEW(cli->arena, atomic_bool);
-    settings->budget = NEW(cli->arena, Budget);
-    settings->budget->force_spill = text_equal(getenv("SAMOVAR_FORCE_SPILL"), "1");
-    if (cli_flag(cli, "memory"))
-        return cli_flag_size(cli, "memory", "1M", &settings->budget->limit_bytes, err);
-    settings->budget->limit_bytes = budget_default_bytes();
     return OK;
 }
 

@@ -52,5 +52,5 @@ def test_a_campaign(example, samovar):
     example.point("3600", "1")
     example.point("ARGS=", "ARGS='--folder campaigns '")
     ledger = example.shell().rpartition("| target |")[2]
-    rows = (line.split("|") for line in ledger.splitlines()[2:])
+    rows = (line.split("|") for line in ledger.splitlines()[2:] if line.startswith("|"))
     assert {row[1].strip() for row in rows if row[4] != " 0 "} == {"cron", "csv", "xls", "all"}
