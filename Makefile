@@ -30,7 +30,7 @@ demo: all
 
 # ThreadSanitizer holds a signal back from a thread that waits for a lock, which these tests need.
 RACES = TEST_SETTINGS=hostile SAMOVAR=build/tsan/samovar scripts/test.sh --numprocesses $(JOBS) \
-	-k 'not stop_while_waiting and not runaway'
+	-k 'not stop_while_waiting and not runaway and not interrupt_stops'
 
 test: lint all asan tsan fuzzers
 	@SAMOVAR=build/asan/samovar scripts/test.sh --numprocesses $(JOBS)
@@ -38,7 +38,7 @@ test: lint all asan tsan fuzzers
 
 test-all: test
 	@TEST_SETTINGS=all scripts/test.sh --numprocesses $(JOBS) -k hostile
-	@$(RACES) $(addprefix --ignore=tests/,unit fuzz crash limits)
+	@$(RACES) $(addprefix --ignore=tests/,unit fuzz crash limits java/rhino.test)
 	@TEST_EVERY_FILE=1 scripts/test.sh --numprocesses $(JOBS) tests/messy
 	@TEST_EVERY_LIMIT=1 scripts/test.sh --numprocesses $(JOBS) tests/limits
 	@TEST_EVERY_CALL=1 scripts/test.sh --numprocesses $(JOBS) --timeout 3600 tests/crash

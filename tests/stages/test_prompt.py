@@ -7,8 +7,6 @@ import subprocess
 import termios
 import time
 
-from tests.support.runner import BINARY
-
 
 def await_editor(terminal):
     """libedit shows the prompt before it takes the terminal, and a Ctrl-D in between is lost."""
@@ -18,12 +16,12 @@ def await_editor(terminal):
         time.sleep(0.01)
 
 
-def converse(folder, turns):
+def converse(samovar, turns):
     """Types each text, and waits for what must follow it."""
     ours, theirs = pty.openpty()
-    environment = os.environ | {"HOME": str(folder), "TERM": "xterm"}
-    with subprocess.Popen([BINARY, "sql", "--format", "csv"], cwd=folder, env=environment,
-                          stdin=theirs, stdout=theirs, stderr=theirs) as process:
+    environment = samovar.env | {"HOME": str(samovar.folder), "TERM": "xterm"}
+    with subprocess.Popen([samovar.binary, "sql", "--format", "csv"], cwd=samovar.folder,
+                          env=environment, stdin=theirs, stdout=theirs, stderr=theirs) as process:
         try:
             for typed, *awaited in turns:
                 await_editor(theirs)
@@ -41,9 +39,9 @@ def converse(folder, turns):
             os.close(theirs)
 
 
-def test_statements_span_lines_and_are_recalled(tmp_path):
+def test_statements_span_lines_and_are_recalled(samovar):
     ready = "SAMOVAR.PUBLIC> "
-    converse(tmp_path, [
+    converse(samovar, [
         ("", ready),
         ("select nothing;\n", "invalid identifier", ready),
         ("create stage s credentials = (key = 'hunter2');\n", "created", ready),
@@ -51,13 +49,13 @@ def test_statements_span_lines_and_are_recalled(tmp_path):
         ("(6 * 7);\n", "é;42", ready),
         ("exit\n",),
     ])
-    converse(tmp_path, [("", ready), ("\x1b[A\n", "é;42", ready), ("\x04",)])
-    assert b"hunter2" not in (tmp_path / ".samovar_history").read_bytes()
+    converse(samovar, [("", ready), ("\x1b[A\n", "é;42", ready), ("\x04",)])
+    assert b"hunter2" not in (samovar.folder / ".samovar_history").read_bytes()
 
 
-def test_a_failed_transaction_waits_for_rollback(tmp_path):
+def test_a_failed_transaction_waits_for_rollback(samovar):
     ready, inside = "SAMOVAR.PUBLIC> ", "SAMOVAR.PUBLIC*> "
-    converse(tmp_path, [
+    converse(samovar, [
         ("", ready),
         ("create table t(a int not null); begin; insert into t values (1);\n", inside),
         ("select nothing;\n", "invalid identifier", inside),

@@ -17,11 +17,11 @@ struct Session {
     atomic_bool *lacked_database;
     atomic_bool writes;
     atomic_int writer_count; /* in any mode */
-    pthread_mutex_t lock;    /* guards the rest */
-    Db *db;
-    Db *for_binding; /* kept for the next step that binds */
     /* Keeps a DuckDB file open from binding until a step connects, since opening it is slow. */
-    Db *placeholder;
+    Db *_Atomic placeholder;
+    pthread_mutex_t lock; /* guards the rest */
+    Db *db;
+    Db *for_binding;       /* kept for the next step that binds */
     bool has_waiting_step; /* so another program may have to write to the file first */
     bool db_is_read_only;
     PlannedTables planned;
@@ -121,14 +121,13 @@ find_or_join(Commit *commit, Session *fresh)
     return found ? found : fresh;
 }
 
-/* These two need the session's lock. */
 static void
 drop_placeholder(Session *session)
 {
-    db_close(session->placeholder);
-    session->placeholder = NULL;
+    db_close(atomic_exchange(&session->placeholder, NULL));
 }
 
+/* This needs the session's lock. */
 static void
 hold_place(Session *session)
 {
@@ -140,18 +139,17 @@ hold_place(Session *session)
     options.read_only = !session->writes;
     options.must_exist = true;
     Error ignored; /* the next attempt reports it */
-    (void)!db_open(url, &options, &session->placeholder, &ignored);
+    Db *db = NULL;
+    if (db_open(url, &options, &db, &ignored) == OK)
+        session->placeholder = db;
 }
 
 void
 session_leave_files(const Step *step)
 {
     for (int i = 0; i < run_step_count(step->run); i++) {
-        for (const TableUse *use = run_step(step->run, i)->table_uses; use; use = use->next) {
-            pthread_mutex_lock(&use->session->lock);
+        for (const TableUse *use = run_step(step->run, i)->table_uses; use; use = use->next)
             drop_placeholder(use->session);
-            pthread_mutex_unlock(&use->session->lock);
-        }
     }
 }
 
@@ -211,9 +209,7 @@ Status
 session_open_reader(Session *session, Db **db, Error *err)
 {
     Status st = open_own(session, !session->writes, db, err);
-    pthread_mutex_lock(&session->lock);
     drop_placeholder(session);
-    pthread_mutex_unlock(&session->lock);
     return st;
 }
 
