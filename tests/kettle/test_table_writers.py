@@ -68,7 +68,9 @@ def test_bulk_loaders(server, load, kind, settings, kept):
     server.sql("create table t (s varchar(5)); insert into t values ('old')")
     mapping = tags(table="t", mapping=tags(stream_name="s", field_name="v"))
     assert load(kind, settings + mapping, ("a", 'x"\\y')) == ['a;x"\\y']
-    assert server.sql("select replace(s, chr(92), '/') from t order by 1") == kept + [('x"/y',)]
+    backslash = "char(92)" if server.kind == "mysql" else "chr(92)"
+    assert server.sql(f"select replace(s, {backslash}, '/') from t order by 1") == [
+        *kept, ('x"/y',)]
 
 
 def test_the_oracle_loader_spares_a_table_that_it_should_not_load(server, samovar, load):

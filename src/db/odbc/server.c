@@ -84,6 +84,9 @@ odbc_server_named(const char *name)
          .counts_met_rows = true},
         {"SQLite", NULL, NULL, true, true, sqlite_type_name, KEY_BY_ROWID, .counts_met_rows = true,
          .blames_row = sqlite_blames_row},
+        /* Otherwise its catalogue would not show a table made since the transaction began. */
+        {"MySQL", "SET SESSION TRANSACTION ISOLATION LEVEL READ COMMITTED", NULL, false, false,
+         standard_name, KEY_NOT_RETURNED},
         {"", NULL, NULL, false, false, standard_name, KEY_NOT_RETURNED},
     };
     const OdbcServer *server = servers;
