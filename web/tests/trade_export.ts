@@ -105,9 +105,9 @@ await scenario(async (designer) => {
   await designer.click('button', 'Schedule');
   await designer.click('tab', 'Interval');
   await designer.dialog.getByLabel('Unit').selectOption('seconds');
-  await designer.dialog.getByLabel('Every').fill('2');
+  await designer.dialog.getByLabel('Every').fill('3'); // out of step with the page's refreshes
   await designer.submit('Save');
-  await designer.see('Every 2 s');
+  await designer.see('Every 3 s');
   await designer.see('Succeeded');
   await designer.click('button', 'Pause');
   await designer.see('Paused');
